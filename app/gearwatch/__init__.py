@@ -1,0 +1,1 @@
+"""Condition monitoring, remaining life and maintenance planning for gearboxes."""

@@ -1,0 +1,1 @@
+"""The methods, on numpy and scipy alone: no files, clock or network."""

@@ -1,0 +1,74 @@
+"""What Gearwatch says about a gearbox at one moment of its data."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, get_args
+
+State = Literal["learning", "healthy", "degrading", "critical", "stopped", "sensor_fault"]
+Action = Literal["replace_now", "plan_replacement", "inspect", "check_sensor", "none"]
+ACTIONS_BY_URGENCY: tuple[Action, ...] = get_args(Action)
+
+
+@dataclass(frozen=True)
+class LifeQuantiles:
+    """Remaining life in running hours. A quantile is None when failure is less likely than that."""
+
+    p05: float | None
+    p50: float | None
+    p95: float | None
+
+
+@dataclass(frozen=True)
+class RisenLine:
+    """One reason for a diagnosis: a spectral line that stands above its baseline."""
+
+    name: str
+    spectrum: Literal["fft", "envelope"]
+    channel: str
+    frequency_hz: float
+    rise_db: float
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The likeliest fault. `part` is None when the evidence does not single one out."""
+
+    label: str
+    part: str | None
+    probability: float
+    reasons: tuple[RisenLine, ...] = ()
+
+
+@dataclass(frozen=True)
+class ChannelFault:
+    """A channel that is left out of the assessment, and why."""
+
+    channel: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The answer to one snapshot, or to one event.
+
+    `reasons` are sentences for a planner. `failure_risk` is the probability of failure within one lead time, and
+    `life_basis` says what the remaining life mostly rests on. `running_share` is the share of calendar time that
+    the gearbox has lately run, which turns running hours into dates. `onset_at` stays set through stops and sensor
+    faults. `provisional` is true while the baseline is still filling.
+    """
+
+    captured_at: datetime
+    state: State
+    health_index: float | None = None
+    remaining_life_hours: LifeQuantiles | None = None
+    diagnosis: Diagnosis | None = None
+    action: Action = "none"
+    reasons: tuple[str, ...] = ()
+    failure_risk: float | None = None
+    life_basis: Literal["evidence", "prior"] | None = None
+    running_share: float = 1.0
+    onset_at: datetime | None = None
+    provisional: bool = False
+    channel_faults: tuple[ChannelFault, ...] = ()
+    clipped_channels: tuple[str, ...] = ()
+    speed_without_vibration: bool = False

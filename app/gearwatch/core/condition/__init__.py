@@ -1,0 +1,1 @@
+"""How a gearbox compares with its own baseline, snapshot after snapshot."""

@@ -1,0 +1,1 @@
+"""Which fault it is, and on which part."""

@@ -1,0 +1,26 @@
+"""What people did to a gearbox, or found in it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+EventKind = Literal["failure", "replacement", "repair", "sensor_change", "inspection", "baseline"]
+FailureCause = Literal["wear", "unrelated"]
+Finding = Literal["no_damage", "minor_damage", "severe_damage"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """An event is folded after every snapshot captured at or before `at`.
+
+    `cause` belongs to a failure, `part` to a repair or failure, `finding` to an inspection and `channel` to a
+    sensor change (None means all channels). A `baseline` event makes `at` to `until` the baseline period.
+    """
+
+    kind: EventKind
+    at: datetime
+    cause: FailureCause | None = None
+    part: str | None = None
+    finding: Finding | None = None
+    channel: str | None = None
+    until: datetime | None = None

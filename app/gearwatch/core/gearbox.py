@@ -1,0 +1,102 @@
+"""A gearbox as its owner describes it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+MachineClass = Literal["group1_rigid", "group1_flexible", "group2_rigid", "group2_flexible"]
+
+
+@dataclass(frozen=True)
+class ParallelStage:
+    """Tooth counts of a pair of gears on parallel shafts."""
+
+    driver: int
+    driven: int
+
+
+@dataclass(frozen=True)
+class PlanetaryStage:
+    """Tooth counts of an epicyclic stage whose ring is fixed."""
+
+    sun: int
+    planet: int
+    ring: int
+    planets: int
+    driven_by: Literal["sun", "carrier"] = "sun"
+
+
+Stage = ParallelStage | PlanetaryStage
+
+
+@dataclass(frozen=True)
+class Bearing:
+    """A rolling bearing whose inner race turns with `shaft`. Both diameters are in the same unit."""
+
+    name: str
+    shaft: int
+    elements: int
+    element_diameter: float
+    pitch_diameter: float
+    contact_angle_deg: float = 0.0
+
+
+@dataclass(frozen=True)
+class Tachometer:
+    """A channel that carries pulses from shaft 0 in place of vibration."""
+
+    channel: str
+    pulses_per_revolution: int = 1
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """What one channel reads at an acceleration of 1 g."""
+
+    channel: str
+    volts_per_g: float | None = None
+    counts_per_g: float | None = None
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What each kind of work costs, in the owner's currency."""
+
+    inspection: float
+    preventive: float
+    corrective: float
+    downtime_per_hour: float
+
+
+ASSUMED_COSTS = Costs(inspection=100.0, preventive=3500.0, corrective=4800.0, downtime_per_hour=50.0)
+
+
+@dataclass(frozen=True)
+class Gearbox:
+    """Sensors, gear train and economics. Shaft 0 is the input, and stage k turns shaft k."""
+
+    channels: tuple[str, ...]
+    speed_rpm: float
+    type: str | None = None
+    stages: tuple[Stage, ...] = ()
+    bearings: tuple[Bearing, ...] = ()
+    tachometer: Tachometer | None = None
+    sensitivities: tuple[Sensitivity, ...] = ()
+    machine_class: MachineClass | None = None
+    snapshot_interval_s: float = 300.0
+    baseline_snapshots: int | None = None
+    age_hours: float = 0.0
+    expected_life_hours: float | None = None
+    lead_time_hours: float = 24.0
+    costs: Costs | None = None
+    threshold_decay: float = 0.0
+    max_failure_probability: float | None = None
+
+    @property
+    def vibration_channels(self) -> tuple[str, ...]:
+        """The channels that carry acceleration, in the order of every per-channel array of features."""
+        pulses = self.tachometer.channel if self.tachometer else None
+        return tuple(name for name in self.channels if name != pulses)
+
+    @property
+    def costs_or_assumed(self) -> Costs:
+        return self.costs or ASSUMED_COSTS

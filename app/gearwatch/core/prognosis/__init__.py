@@ -1,0 +1,1 @@
+"""How long a degrading gearbox will last."""

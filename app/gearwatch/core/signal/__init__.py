@@ -1,0 +1,1 @@
+"""What one snapshot shows: spectra, levels, kinematic lines and gear indicators."""

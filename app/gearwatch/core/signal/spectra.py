@@ -1,0 +1,69 @@
+"""The FFT and envelope spectra of a snapshot, computed once for every feature that needs them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from gearwatch.core.arrays import Complexes, Floats
+
+ENVELOPE_BAND = (0.2, 0.8)  # of the Nyquist frequency: above the strongest mesh lines, below the anti-alias filter
+
+
+@dataclass(frozen=True)
+class Spectra:
+    """Arrays are channels first. Bin k of every spectrum lies at k * `resolution_hz`.
+
+    `power` and `envelope_power` are in g² per bin, so the sum over a band, or over a line's lobe, is its mean square.
+    `transform` is the FFT of `signal` under a Hann window, scaled so that `power` is its squared magnitude.
+    """
+
+    signal: Floats
+    mean_g: Floats
+    sample_rate_hz: float
+    resolution_hz: float
+    transform: Complexes
+    power: Floats
+    envelope_power: Floats
+
+
+def compute_spectra(channels_g: Floats, *, sample_rate_hz: float) -> Spectra:
+    """Take channels x samples. An awkward length loses its last few samples to the nearest fast FFT size."""
+    signal = np.array(channels_g, dtype=np.float32, order="C")
+    mean_g = signal.mean(axis=1)
+    signal -= mean_g[:, None]
+    length = fft.prev_fast_len(signal.shape[1], real=True)
+    transform = fft.rfft(signal[:, :length] * _scaled_hann(length), overwrite_x=True)
+    return Spectra(
+        signal=signal,
+        mean_g=mean_g,
+        sample_rate_hz=sample_rate_hz,
+        resolution_hz=sample_rate_hz / length,
+        transform=transform,
+        power=_squared(transform),
+        envelope_power=envelope_power(transform, band=ENVELOPE_BAND),
+    )
+
+
+def envelope_power(transform: Complexes, *, band: tuple[float, float]) -> Floats:
+    """The spectrum of the envelope of one band, given as shares of the Nyquist frequency.
+
+    The band's bins alone are transformed back, which shifts it to zero and decimates it. The result still carries
+    the Hann window, so the envelope's mean stays in bins 0 and 1.
+    """
+    low, high = (round(share * (transform.shape[1] - 1)) for share in band)
+    size = fft.next_fast_len(high - low, real=True)
+    envelope = np.abs(fft.ifft(transform[:, low:high], size, norm="forward"))
+    return _squared(fft.rfft(envelope, norm="forward")) * np.float32(4)
+
+
+def _squared(transform: Complexes) -> Floats:
+    magnitude: Floats = np.abs(transform)
+    return np.square(magnitude, out=magnitude)
+
+
+@lru_cache(maxsize=4)
+def _scaled_hann(length: int) -> Floats:
+    window = np.hanning(length + 1)[:-1]
+    return np.asarray(window * np.sqrt(2 / (length * np.sum(window**2))), dtype=np.float32)

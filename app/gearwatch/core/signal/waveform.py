@@ -1,0 +1,104 @@
+"""A recording as it was read, and the one check that makes it a snapshot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.errors import InvalidInputError, TooLargeError
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.units import Unit, g_per_unit, parse_unit
+
+MIN_RATE_HZ, MAX_RATE_HZ = 1e3, 200e3
+MIN_DURATION_S, MAX_DURATION_S = 0.1, 60.0
+MAX_VALUES = 24_000_000
+MAX_ACCELERATION_G = 1e5
+RATE_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Samples x channels in the source's own unit, with the rate and unit if the source states them."""
+
+    samples: Floats
+    sample_rate_hz: float | None = None
+    unit: Unit | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A checked recording of one gearbox: C-ordered float32 samples x channels, in `unit`."""
+
+    samples: Floats
+    sample_rate_hz: float
+    unit: Unit
+    speed_rpm: float | None = None
+    load: float | None = None
+
+    def in_g(self, gearbox: Gearbox) -> Floats:
+        """The samples with every vibration channel in g. A tachometer channel is left as it came."""
+        if self.unit == "g":
+            return self.samples
+        return self.samples * g_per_unit(self.unit, gearbox)
+
+
+def make_snapshot(
+    recording: Recording,
+    gearbox: Gearbox,
+    *,
+    sample_rate_hz: float | None = None,
+    unit: str | None = None,
+    speed_rpm: float | None = None,
+    load: float | None = None,
+) -> Snapshot:
+    """Join a recording with what its sender says of it. Nothing is guessed: a gap or a contradiction is an error."""
+    rate_hz = _agreed_rate(sample_rate_hz, recording.sample_rate_hz)
+    agreed_unit = _agreed_unit(unit, recording.unit)
+    _check_shape(recording.samples, rate_hz, gearbox)
+    with np.errstate(over="ignore"):
+        samples = np.ascontiguousarray(recording.samples, dtype=np.float32)
+    _check_values(samples, agreed_unit, gearbox)
+    return Snapshot(samples, rate_hz, agreed_unit, speed_rpm, load)
+
+
+def _agreed_rate(stated_hz: float | None, file_hz: float | None) -> float:
+    rate_hz = file_hz if stated_hz is None else stated_hz
+    if rate_hz is None:
+        raise InvalidInputError("sample_rate_hz is needed: the data does not state its rate")
+    if file_hz is not None and abs(rate_hz - file_hz) > RATE_TOLERANCE * file_hz:
+        raise InvalidInputError(f"sample_rate_hz is {rate_hz:g}, but the file says {file_hz:g} Hz")
+    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise InvalidInputError(f"the sample rate is {rate_hz:g} Hz; it must be {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+    return rate_hz
+
+
+def _agreed_unit(stated: str | None, in_file: Unit | None) -> Unit:
+    unit = in_file if stated is None else parse_unit(stated)
+    if unit is None:
+        raise InvalidInputError("unit is needed: the data does not state its unit")
+    if in_file is not None and unit != in_file:
+        raise InvalidInputError(f"unit is {unit}, but the file says {in_file}")
+    return unit
+
+
+def _check_shape(samples: Floats, rate_hz: float, gearbox: Gearbox) -> None:
+    length, channels = samples.shape
+    if channels != len(gearbox.channels):
+        raise InvalidInputError(f"the snapshot has {channels} channels, but the gearbox has {len(gearbox.channels)}")
+    if samples.size > MAX_VALUES:
+        raise TooLargeError(f"the snapshot has {samples.size:,} values; the limit is {MAX_VALUES:,}")
+    if not int(MIN_DURATION_S * rate_hz) <= length <= MAX_DURATION_S * rate_hz:
+        raise InvalidInputError(
+            f"the snapshot lasts {length / rate_hz:.4g} s ({length} samples at {rate_hz:g} Hz); "
+            f"it must last {MIN_DURATION_S:g} to {MAX_DURATION_S:g} s"
+        )
+
+
+def _check_values(samples: Floats, unit: Unit, gearbox: Gearbox) -> None:
+    limits = MAX_ACCELERATION_G / g_per_unit(unit, gearbox)
+    if max(samples.max(), -samples.min()) <= limits.min():  # false for NaN too
+        return
+    for row, column in np.argwhere(~(np.abs(samples) <= limits))[:1]:
+        value = samples[row, column]
+        cause = f"past {MAX_ACCELERATION_G:g} g: check the unit and byte order" if np.isfinite(value) else "not finite"
+        raise InvalidInputError(f"sample {row} of channel {gearbox.channels[column]} is {value:g}, which is {cause}")

@@ -1,0 +1,1 @@
+"""Files and request bodies, read into the core's types."""

@@ -1,0 +1,1 @@
+"""Background work: plans, alarms, deliveries and re-analysis."""

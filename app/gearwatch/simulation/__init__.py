@@ -1,0 +1,1 @@
+"""The gearbox simulator, for the demo, training and tests."""

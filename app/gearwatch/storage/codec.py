@@ -1,0 +1,37 @@
+"""The core's dataclasses as compact MessagePack, numpy arrays included. Nothing is pickled."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+T = TypeVar("T")
+
+
+def encode(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_pack_array)
+
+
+def decode(data: bytes, kind: type[T]) -> T:
+    """Arrays come back read-only."""
+    value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+    return value
+
+
+@cache
+def _decoder(kind: type[Any]) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(kind, dec_hook=_unpack_array)
+
+
+def _pack_array(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, value.tobytes()
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(f"cannot store a {type(value).__name__}")
+
+
+def _unpack_array(_kind: type[Any], packed: tuple[str, list[int], bytes]) -> object:
+    dtype, shape, data = packed
+    return np.ndarray(shape, dtype, data)

@@ -1,0 +1,1 @@
+"""The shipped model bundles, trained on the simulator alone."""

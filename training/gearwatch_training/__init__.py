@@ -1,0 +1,1 @@
+"""Offline training: the one package that imports torch."""
