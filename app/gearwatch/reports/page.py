@@ -1,0 +1,95 @@
+"""A report as one HTML file that opens anywhere, with no network."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import plotly.graph_objects as go
+import plotly.io
+from plotly.offline import get_plotlyjs
+
+from gearwatch.core.errors import InvalidInputError
+
+Cell = str | int | float | None
+
+CHART_HEIGHT_PX = 380
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numbers are shown to four significant digits and None as a dash. Pass a string for any other form."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    @property
+    def text_columns(self) -> set[int]:
+        """These align left, and columns of numbers right."""
+        return {index for row in self.rows for index, value in enumerate(row) if isinstance(value, str)}
+
+
+@dataclass(frozen=True)
+class Section:
+    """Paragraphs of plain text, tables and plotly figures, in reading order."""
+
+    title: str
+    blocks: Sequence[str | Table | go.Figure]
+
+
+def write_report(path: Path, *, title: str, sections: Sequence[Section], subtitle: str = "") -> None:
+    """Write the page, and its folder if need be. All text is shown as it is, in charts too: never escape it first."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gearwatch.reports"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.tests |= {"table": lambda block: isinstance(block, Table)}
+    environment.filters |= {"cell": _format_cell, "chart": _chart_html}
+    page = environment.get_template("page.html").render(
+        title=title, subtitle=subtitle, sections=sections, plotly_js=get_plotlyjs()
+    )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise InvalidInputError(f"cannot write the report to {path}: {error.strerror}") from error
+
+
+def _format_cell(value: Cell) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, str):
+        return value
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _chart_html(figure: go.Figure) -> str:
+    styled = go.Figure(figure).update_layout(
+        template="plotly_white",
+        height=figure.layout.height or CHART_HEIGHT_PX,
+        margin={"l": 60, "r": 20, "t": 50, "b": 50} | figure.layout.margin.to_plotly_json(),
+    )
+    config = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
+    chart: str = plotly.io.to_html(
+        _as_plain_text(styled.to_dict()), config=config, include_plotlyjs=False, full_html=False, validate=False
+    )
+    return chart
+
+
+def _as_plain_text(node: Any) -> Any:
+    """Plotly renders links and styles in any label, so escape every string but its own templates."""
+    if isinstance(node, str):
+        return html.escape(node, quote=False)
+    if isinstance(node, dict):
+        return {key: value if key.endswith("template") else _as_plain_text(value) for key, value in node.items()}
+    if isinstance(node, np.ndarray) and node.dtype.kind in "OU":
+        return _as_plain_text(node.tolist())
+    if isinstance(node, list | tuple):
+        return [_as_plain_text(item) for item in node]
+    return node
