@@ -1,0 +1,70 @@
+"""Universal File Format datasets 58 and 58b, through pyuff. Each time record is a channel."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import pyuff
+
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.formats.clock import SECONDS_PER_UNIT, check_unbroken, rate_from_clock, rate_from_step
+from gearwatch.formats.contents import (
+    Contents,
+    Selection,
+    Track,
+    check_size,
+    cut_off_error,
+    join_tracks,
+    spectrum_error,
+)
+
+FUNCTION_DATASET = 58
+GENERAL_OR_TIME_RESPONSE = (0, 1)
+UNKNOWN_OR_TIME_AXIS = (0, 1, 17)
+REAL_ORDINATES = (2, 4)
+STEP_ROUNDING = 5e-6  # the header gives the step to six digits
+VALUES_PER_LINE = 6
+
+
+def read_uff(body: bytes, selection: Selection) -> Contents:
+    with tempfile.TemporaryDirectory() as folder:  # pyuff reads only from a path
+        path = Path(folder) / "snapshot.uff"
+        path.write_bytes(body.rstrip(b" \t\r\n\x00\x1a") + b"\n")
+        file = pyuff.UFF(str(path))
+        functions = [index for index, kind in enumerate(file.get_set_types()) if kind == FUNCTION_DATASET]
+        if not body[-4096:].rstrip(b" \t\r\n\x00\x1a").endswith(b"    -1"):  # pyuff would drop the last record
+            raise InvalidInputError("the data is cut off, or is not UFF: it does not end with the line '    -1'")
+        if not functions:
+            raise InvalidInputError("the file holds no dataset 58")
+        headers = {index: file.read_sets(index, header_only=True) for index in functions}
+        waveforms = [index for index in functions if _is_waveform(headers[index])]
+        if not waveforms:
+            first = headers[functions[0]]
+            raise spectrum_error(f"its function type is {first['func_type']}, and no record is a time response")
+        chosen = selection.pick(waveforms)
+        check_size(min(sum(headers[index]["num_pts"] for index in chosen), len(body) // 4))
+        return join_tracks([_track(file.read_sets(index)) for index in chosen])
+
+
+def _is_waveform(header: dict[str, Any]) -> bool:
+    return (
+        header["func_type"] in GENERAL_OR_TIME_RESPONSE
+        and header["abscissa_spec_data_type"] in UNKNOWN_OR_TIME_AXIS
+        and header["ord_data_type"] in REAL_ORDINATES
+        and "hz" not in header["abscissa_axis_units_lab"].lower()
+    )
+
+
+def _track(record: dict[str, Any]) -> Track:
+    declared, found = record["num_pts"], len(record["data"])
+    if found < declared:
+        raise cut_off_error(declared, found, "points")
+    if found >= declared + VALUES_PER_LINE:  # some writers pad the last line with zeros
+        raise InvalidInputError(f"the header declares {declared} points, but {found} follow")
+    seconds_per_unit = SECONDS_PER_UNIT.get(record["abscissa_axis_units_lab"].lower(), 1.0)
+    if record["abscissa_spacing"]:
+        rate_hz = rate_from_step(record["abscissa_inc"] * seconds_per_unit, relative_error=STEP_ROUNDING)
+    else:
+        check_unbroken(record["x"][:declared])
+        rate_hz = rate_from_clock(record["x"][:declared], seconds_per_unit=seconds_per_unit)
+    return Track(record["data"][:declared], rate_hz, record["ordinate_axis_units_lab"])
