@@ -33,7 +33,8 @@ def transfer(machine: Machine, source: str, *, sample_rate_hz: float, length: in
         return response
 
     gain = np.sqrt(np.mean(np.abs(respond(REFERENCE_RATE_HZ, 1024)) ** 2, axis=1, keepdims=True))
-    return respond(sample_rate_hz, length) * (nearness / (gain * nearness.max())).astype(np.float32)
+    scaled: Complexes = respond(sample_rate_hz, length) * (nearness / (gain * nearness.max())).astype(np.float32)
+    return scaled
 
 
 @lru_cache(maxsize=4)
