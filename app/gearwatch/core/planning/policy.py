@@ -1,0 +1,175 @@
+"""The policy calculator: periodic inspection of a Wiener process whose wear is seen only at a paid stop."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.optimize import minimize_scalar
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.gearbox import Costs
+from gearwatch.core.planning.cycle import TooManyStopsError, Wear, expected_cycle
+
+# Intervals are in mean lives, and the diffusion is diffusion_variance / drift.
+INTERVAL_RANGE = (1e-12, 1e6)
+SHORTEST_SEARCHED = 1e-5
+DIFFUSION_RANGE = (1e-14, 1e8)
+EXPONENT_RANGE = (0.1, 10.0)
+LOWEST_THRESHOLD = 1e-6
+MAX_WORK, MAX_SEARCH_WORK = 2e8, 2e7
+GRID, FINE_GRID = np.linspace(0, 1, 11), np.linspace(0, 1, 401)
+INTERPOLATE = CubicSpline(GRID, np.eye(len(GRID)))(FINE_GRID)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`failure_probability` is per renewal cycle."""
+
+    inspection_interval_hours: float
+    preventive_threshold: float
+    cost_per_hour: float
+    failure_probability: float
+
+
+def solve_policy(
+    *,
+    drift: float,
+    diffusion_variance: float,
+    costs: Costs,
+    time_exponent: float = 1,
+    threshold_decay: float = 0,
+    inspection_interval_hours: float | None = None,
+    preventive_threshold: float | None = None,
+    max_failure_probability: float | None = None,
+) -> Policy:
+    """Price a policy, after optimising whichever of its interval τ and threshold L is absent.
+
+    Wear is `X = drift t^b + sqrt(diffusion_variance) B(t^b)`. Every τ hours a stop costs `inspection`. If X has
+    reached 1, it adds `corrective` and `downtime_per_hour` since that passage; otherwise, at the k-th stop,
+    `X ≥ L exp(-threshold_decay (k - 1))` adds `preventive`. Either renews the gearbox. The cost rate is expected
+    cycle cost over expected cycle length. τ is searched up to the mean life, and L from 0 to 1.
+    """
+    _check("drift", drift, 1e-300, 1e300)
+    _check("time_exponent", time_exponent, *EXPONENT_RANGE)
+    _check("diffusion_variance / drift", diffusion_variance / drift, 0, DIFFUSION_RANGE[1])
+    _check("threshold_decay", threshold_decay, 0, 1e6)
+    _check("the mean life in hours, as a power of ten,", -math.log10(drift) / time_exponent, -9, 15)
+    for cost in astuple(costs):
+        _check("each cost", cost, 0, 1e100)
+    life_hours = drift ** (-1 / time_exponent)
+    wear = Wear(max(diffusion_variance / drift, DIFFUSION_RANGE[0]), time_exponent, threshold_decay)
+    cap = 1.0 if max_failure_probability is None else max_failure_probability
+    _check("max_failure_probability", cap, 1e-7, 1)
+    if preventive_threshold is not None:
+        _check("preventive_threshold", preventive_threshold, 0, 1)
+    search = _Search(wear, costs, life_hours, preventive_threshold, cap)
+    if inspection_interval_hours is None:
+        best = search.best()
+    else:
+        _check("inspection_interval_hours", inspection_interval_hours, *(life_hours * each for each in INTERVAL_RANGE))
+        best = search.at(inspection_interval_hours / life_hours, rounds=4, max_work=MAX_WORK)
+        best = replace(best, inspection_interval_hours=inspection_interval_hours)
+    if best.failure_probability > cap:
+        raise InvalidInputError(
+            f"no such policy keeps the failure probability within {cap:g}; the least is {best.failure_probability:.3g}"
+        )
+    return best
+
+
+def _check(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InvalidInputError(f"{name} is {value:g}; a policy can be computed from {low:.3g} to {high:.3g}")
+
+
+@dataclass(frozen=True)
+class _Search:
+    wear: Wear
+    costs: Costs
+    life_hours: float
+    fixed_threshold: float | None
+    cap: float
+
+    def best(self) -> Policy:
+        """Scan the intervals, since the surface has several minima, and refine each that could be the lowest."""
+        scan = list(self._scan())
+        merits = [self._merit(policy) for policy in scan]
+        intervals = [policy.inspection_interval_hours / self.life_hours for policy in scan]
+        dips = [k for k, merit in enumerate(merits) if merit <= min(merits[max(k - 1, 0) : k + 2])]
+        found: list[Policy] = []
+        for k in sorted(dips, key=merits.__getitem__)[:4]:
+            longer, shorter = max(k - 1, 0), min(k + 1, len(scan) - 1)
+            # A dip's floor lies no further below its lowest point than its higher wall stands above it.
+            depth = max(merits[longer], merits[shorter]) - merits[k]
+            if not found or merits[k] - depth < min(map(self._merit, found)):
+                found += [scan[k], self._refine(intervals[shorter], intervals[longer])]
+        return min(found, key=self._merit)
+
+    def at(self, interval: float, *, rounds: int, max_work: float = MAX_SEARCH_WORK) -> Policy:
+        """The best threshold for one interval. Each round narrows a grid tenfold about its interpolated minimum."""
+        if self.fixed_threshold is not None:
+            costs, risks = self._price(interval, np.array([max(self.fixed_threshold, LOWEST_THRESHOLD)]), max_work)
+            return Policy(interval * self.life_hours, self.fixed_threshold, float(costs[0]), float(risks[0]))
+        exponent = self.wear.time_exponent
+        gain = max((1 + interval) ** exponent - 1, interval**exponent)
+        low, high = max(1 - gain - 6 * math.sqrt(self.wear.diffusion * gain), LOWEST_THRESHOLD), 1.0
+        found = []
+        for _ in range(rounds):
+            thresholds = low + (high - low) * GRID
+            costs, risks = self._price(interval, thresholds, max_work)
+            k = np.argmin(self._merits(costs, risks))
+            found.append(Policy(interval * self.life_hours, float(thresholds[k]), float(costs[k]), float(risks[k])))
+            smooth = self._merits(INTERPOLATE @ costs, np.minimum(np.exp(INTERPOLATE @ np.log(risks + 1e-12)), 1))
+            nearby = np.abs(FINE_GRID - GRID[k]) < GRID[1]
+            centre = low + (high - low) * FINE_GRID[nearby][np.argmin(smooth[nearby])]
+            half = (high - low) * GRID[1] / 2
+            low, high = max(centre - half, LOWEST_THRESHOLD), min(centre + half, 1.0)
+        return min(found, key=self._merit)
+
+    def _scan(self) -> Iterator[Policy]:
+        """From the mean life downwards, until no shorter interval can win."""
+        interval, best, previous, rises = 1.0, math.inf, math.inf, 0
+        cheapest_renewal = min(self.costs.preventive, self.costs.corrective)
+        mean_life = float(self.wear.mean_time_to(1.0))
+        while interval >= SHORTEST_SEARCHED:
+            try:
+                policy = self.at(interval, rounds=1 if self.cap == 1 else 2)
+            except TooManyStopsError:
+                if not rises:
+                    raise
+                return
+            yield policy
+            merit = self._merit(policy)
+            best, previous, rises = min(best, merit), merit, rises + 1 if merit > previous else 0
+            floor = (self.costs.inspection / interval + cheapest_renewal / (mean_life + interval)) / self.life_hours
+            decays_too_soon = self.wear.threshold_decay * mean_life > interval and rises >= 3 and interval < 1 / 8
+            if floor >= best or decays_too_soon:
+                return
+            interval /= 1.11 if interval > 1 / 5 else 1.3
+
+    def _refine(self, shortest: float, longest: float) -> Policy:
+        rounds = 2 if self.cap == 1 else 3
+        # With little diffusion the best interval lies just short of a cliff as narrow as the spread of lives.
+        tolerance = min(4e-3, max(math.sqrt(self.wear.diffusion) / 10, 1e-4)) / (1 if self.cap == 1 else 10)
+        result = minimize_scalar(
+            lambda interval: self._merit(self.at(interval, rounds=rounds, max_work=MAX_WORK)),
+            bounds=(shortest, longest),
+            method="bounded",
+            options={"xatol": tolerance * shortest},
+        )
+        return self.at(float(result.x), rounds=rounds + 1, max_work=MAX_WORK)
+
+    def _price(self, interval: float, thresholds: Floats, max_work: float) -> tuple[Floats, Floats]:
+        cycle, costs = expected_cycle(self.wear, interval, thresholds, max_work=max_work), self.costs
+        risks = np.clip(cycle.failure_probability, 0, 1)
+        spend = costs.inspection * cycle.length / interval + costs.preventive * (1 - risks) + costs.corrective * risks
+        return (spend / self.life_hours + costs.downtime_per_hour * cycle.downtime) / cycle.length, risks
+
+    def _merits(self, costs: Floats | float, risks: Floats | float) -> Floats:
+        """The cost within the cap; past it, a penalty above any cost that grows with the excess."""
+        return np.where(risks <= self.cap, costs, 1e130 * (1 + np.log(np.maximum(risks / self.cap, 1))))
+
+    def _merit(self, policy: Policy) -> float:
+        return float(self._merits(policy.cost_per_hour, policy.failure_probability))
