@@ -1,0 +1,33 @@
+"""The parts that a snapshot is too short to assess."""
+
+import math
+from dataclasses import dataclass
+
+from gearwatch.core.diagnosis.suspects import lineup_of
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.line_probes import MIN_CYCLES, SPEED_STEP, resolves
+
+
+@dataclass(frozen=True)
+class UnassessablePart:
+    """`needs_duration_s` is the snapshot length that would hold enough cycles of `fault_frequency_hz`."""
+
+    part: str
+    fault_frequency_hz: float
+    needs_duration_s: float
+
+
+def unassessable_parts(gearbox: Gearbox, *, speed_rpm: float, duration_s: float) -> tuple[UnassessablePart, ...]:
+    """Gears and bearings whose slowest fault line cannot be measured. At a standstill there is nothing to report."""
+    speed_hz = speed_rpm / 60
+    if speed_hz <= 0:
+        return ()
+    slowest: dict[str, float] = {}
+    for suspect in lineup_of(gearbox.stages, gearbox.bearings).suspects:
+        if suspect.kind != "shaft":
+            slowest[suspect.part] = min(suspect.order, slowest.get(suspect.part, math.inf))
+    return tuple(
+        UnassessablePart(part, order * speed_hz, math.ceil(10 * MIN_CYCLES * SPEED_STEP / (order * speed_hz)) / 10)
+        for part, order in slowest.items()
+        if not resolves(order, turns=speed_hz * duration_s)
+    )

@@ -1,0 +1,103 @@
+"""The places where a fault can be, each with its own lines arranged in the same grid."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, get_args
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats, Integers
+from gearwatch.core.gearbox import Bearing, Stage
+from gearwatch.core.signal.kinematics import Kinematics, kinematics
+from gearwatch.core.signal.line_layout import BEARING_SLIP, Line, layout_of
+
+Kind = Literal["parallel", "sun", "planet", "ring", "bearing", "shaft"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+# A row is one family of lines, from its first line to its floor.
+GRID = (
+    ("side1", "side2", "side_comb", None, "side_floor"),
+    ("band1", "band2", "band_low", "band_comb", "band_floor"),
+    ("high1", "high2", "high_low", "high_comb", "high_floor"),
+    ("turn1", "turn2", "turn3", None, "turn_floor"),
+    ("mesh1", "mesh2", "mesh3", None, "side_floor"),
+    ("band_mean", "high_mean", None, None, None),
+)
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A gear, a shaft, or one `site` of a bearing. `assembly` is its stage or bearing, and `order` its fault rate."""
+
+    part: str
+    kind: Kind
+    order: float
+    assembly: str
+    shaft: int | None
+    site: str | None = None
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Every suspect of a gear train, with the arrays that the network's inputs are built from.
+
+    `cells` holds, for each suspect and place in `GRID`, a column of the layout, or one past the last for a gap.
+    `floors` is the column of each line's floor. `groups` numbers each suspect's assembly and the shaft of each gear,
+    `traits` its kind, and `lookalikes` marks the pairs that have the same fault rate.
+    """
+
+    layout: tuple[Line, ...]
+    suspects: tuple[Suspect, ...]
+    cells: Integers
+    floors: Integers
+    traits: Floats
+    groups: Floats
+    lookalikes: Floats
+
+
+@lru_cache(maxsize=256)
+def lineup_of(stages: tuple[Stage, ...], bearings: tuple[Bearing, ...]) -> Lineup:
+    layout, suspects = layout_of(stages, bearings), tuple(_suspects(kinematics(stages, bearings)))
+    cells = np.array([_cells(suspect, layout) for suspect in suspects])
+    floors = np.arange(len(layout) + 1)
+    for row in cells.reshape(-1, cells.shape[-1]):
+        if row[-1] < len(layout):
+            floors[row] = row[-1]
+    assemblies = [suspect.assembly for suspect in suspects]
+    gear_shafts = [s.shaft if s.kind in ("parallel", "sun") else -1 - number for number, s in enumerate(suspects)]
+    rates = np.log([suspect.order for suspect in suspects])
+    has_teeth_or_races = np.array([suspect.kind != "shaft" for suspect in suspects])
+    same_rate = np.abs(rates - rates[:, None]) < BEARING_SLIP
+    return Lineup(
+        layout=layout,
+        suspects=suspects,
+        cells=cells,
+        floors=floors[:-1],
+        traits=np.array([[suspect.kind == kind for kind in KINDS] for suspect in suspects], dtype=np.float32),
+        groups=np.column_stack([[assemblies.index(name) for name in assemblies], gear_shafts]).astype(np.float32),
+        lookalikes=(same_rate & (has_teeth_or_races == has_teeth_or_races[:, None])).astype(np.float32),
+    )
+
+
+def _suspects(train: Kinematics) -> Iterator[Suspect]:
+    for mesh in train.meshes:
+        for gear in mesh.gears:
+            kind = next((kind for kind in KINDS if gear.part.endswith(kind)), KINDS[0])
+            yield Suspect(gear.part, kind, gear.fault_order, mesh.name, gear.shaft)
+    for bearing in train.bearings:
+        for site, order in (("outer", bearing.outer), ("inner", bearing.inner), ("ball", 2 * bearing.ball)):
+            yield Suspect(bearing.part, "bearing", order, bearing.part, bearing.shaft, site)
+    for shaft, order in enumerate(train.shaft_orders):
+        yield Suspect(f"shaft{shaft}", "shaft", order, f"shaft{shaft}", shaft)
+
+
+def _cells(suspect: Suspect, layout: tuple[Line, ...]) -> list[list[int]]:
+    owners = (None, f"shaft{suspect.shaft}", suspect.assembly, suspect.part)
+    columns = {
+        line.role.replace(suspect.site, "high") if suspect.site else line.role: column
+        for owner in owners
+        for column, line in enumerate(layout)
+        if line.part == owner
+    }
+    return [[columns.get(role or "", len(layout)) for role in row] for row in GRID]
