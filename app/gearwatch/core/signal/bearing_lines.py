@@ -1,0 +1,55 @@
+"""The lines that a bearing's defects would put in the envelope spectrum, as found in one snapshot."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gearwatch.core.signal.levels import FIRST_BIN, FLOOR_G2
+from gearwatch.core.signal.line_layout import BEARING_SLIP
+from gearwatch.core.signal.line_probes import resolves
+from gearwatch.core.signal.markers import defect_orders
+from gearwatch.core.signal.plots import tone_amplitude_g
+from gearwatch.core.signal.tracked import TrackedSnapshot
+
+FLOOR_SHARE = 0.25  # of the line's frequency, to either side
+MIN_FLOOR_BINS = 20
+
+
+@dataclass(frozen=True)
+class BearingLine:
+    """The highest point within slip of `expected_hz`. Noise alone stands up to about 10 dB over the local median."""
+
+    part: str
+    site: str
+    channel: str
+    expected_hz: float
+    frequency_hz: float
+    amplitude_g: float
+    prominence_db: float
+
+
+def bearing_lines(snapshot: TrackedSnapshot) -> Iterator[BearingLine]:
+    """Lines that the record is too short to resolve, or that lie past its envelope spectrum, are left out."""
+    power, resolution_hz = snapshot.spectra.envelope_power, snapshot.spectra.resolution_hz
+    turns = snapshot.speed_rpm / 60 / resolution_hz
+    for bearing in snapshot.train.bearings:
+        for site, order in defect_orders(bearing).items():
+            centre = order * turns
+            low, high = math.floor(centre * (1 - BEARING_SLIP)), math.ceil(centre * (1 + BEARING_SLIP))
+            if not resolves(order, turns=turns) or high >= power.shape[1]:
+                continue
+            reach = max(MIN_FLOOR_BINS, round(FLOOR_SHARE * centre))
+            floors = np.median(power[:, max(FIRST_BIN, low - reach) : high + reach], axis=1)
+            for channel, row, floor in zip(snapshot.gearbox.vibration_channels, power, floors, strict=True):
+                peak = low + int(row[low : high + 1].argmax())
+                yield BearingLine(
+                    part=bearing.part,
+                    site=site,
+                    channel=channel,
+                    expected_hz=centre * resolution_hz,
+                    frequency_hz=peak * resolution_hz,
+                    amplitude_g=float(tone_amplitude_g(row[peak])),
+                    prominence_db=10 * math.log10((float(row[peak]) + FLOOR_G2) / (float(floor) + FLOOR_G2)),
+                )

@@ -1,0 +1,118 @@
+"""What an analyst wants to know of one snapshot. It is computed when it is read, and never stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.diagnosis.assessable import UnassessablePart, unassessable_parts
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.bearing_lines import BearingLine, bearing_lines
+from gearwatch.core.signal.indicators import GearIndicators, gear_indicators
+from gearwatch.core.signal.levels import VELOCITY_BAND_HZ, measure_levels
+from gearwatch.core.signal.rotation import RotationSource
+from gearwatch.core.signal.tracked import TrackedSnapshot, track
+from gearwatch.core.signal.zones import Zone, velocity_zone
+
+
+@dataclass(frozen=True)
+class ChannelEvidence:
+    """Levels with the mean removed. A zone needs the machine's class, and a sample rate that covers its band."""
+
+    channel: str
+    rms_g: float
+    peak_g: float
+    crest_factor: float | None
+    kurtosis: float | None
+    velocity_rms_mm_s: float
+    velocity_zone: Zone | None
+    clipped: bool
+
+
+@dataclass(frozen=True)
+class GearEvidence:
+    """`revolutions` is how many were averaged. With few, the indicators still hold much noise and other gears."""
+
+    part: str
+    mesh_frequency_hz: float
+    fault_frequency_hz: float
+    revolutions: int
+    indicators: tuple[GearIndicators, ...]
+
+
+@dataclass(frozen=True)
+class SnapshotEvidence:
+    """`speed_rpm` is refined, and `angle_source` says what the averages follow; it is None at a standstill.
+
+    A gear has no indicators if it is among the `unassessable` parts, or its mesh lies past the Nyquist frequency.
+    """
+
+    speed_rpm: float
+    stated_speed_rpm: float
+    angle_source: RotationSource | None
+    duration_s: float
+    channels: tuple[ChannelEvidence, ...]
+    gears: tuple[GearEvidence, ...]
+    bearing_lines: tuple[BearingLine, ...]
+    unassessable: tuple[UnassessablePart, ...]
+
+
+def examine(
+    samples_g: Floats,
+    *,
+    sample_rate_hz: float,
+    speed_rpm: float,
+    gearbox: Gearbox,
+    baseline: SnapshotEvidence | None = None,
+) -> SnapshotEvidence:
+    """Take samples x all channels. `baseline`, from a healthy snapshot of the same duty, anchors NA4 and NB4."""
+    snapshot = track(samples_g, sample_rate_hz=sample_rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)
+    unassessable = unassessable_parts(gearbox, speed_rpm=snapshot.speed_rpm, duration_s=snapshot.duration_s)
+    return SnapshotEvidence(
+        speed_rpm=snapshot.speed_rpm,
+        stated_speed_rpm=float(speed_rpm),
+        angle_source=snapshot.rotation.source if snapshot.rotation else None,
+        duration_s=snapshot.duration_s,
+        channels=tuple(_channels(snapshot)),
+        gears=tuple(_gears(snapshot, baseline, too_short={part.part for part in unassessable})),
+        bearing_lines=tuple(bearing_lines(snapshot)),
+        unassessable=unassessable,
+    )
+
+
+def _channels(snapshot: TrackedSnapshot) -> Iterator[ChannelEvidence]:
+    levels, machine_class = measure_levels(snapshot.spectra), snapshot.gearbox.machine_class
+    covers_band = snapshot.spectra.sample_rate_hz >= 2 * VELOCITY_BAND_HZ[1]
+    for row, channel in enumerate(snapshot.gearbox.vibration_channels):
+        rms_g, peak_g = float(levels.rms_g[row]), float(levels.peak_g[row])
+        velocity_mm_s = float(levels.velocity_rms_mm_s[row])
+        alive = rms_g > 0
+        yield ChannelEvidence(
+            channel=channel,
+            rms_g=rms_g,
+            peak_g=peak_g,
+            crest_factor=peak_g / rms_g if alive else None,
+            kurtosis=float(levels.kurtosis[row]) if alive else None,
+            velocity_rms_mm_s=velocity_mm_s,
+            velocity_zone=velocity_zone(velocity_mm_s, machine_class)
+            if machine_class and covers_band and alive
+            else None,
+            clipped=bool(levels.clipped[row]),
+        )
+
+
+def _gears(
+    snapshot: TrackedSnapshot, baseline: SnapshotEvidence | None, *, too_short: set[str]
+) -> Iterator[GearEvidence]:
+    speed_hz, channels = snapshot.speed_rpm / 60, snapshot.gearbox.vibration_channels
+    healthy = {gear.part: gear.indicators for gear in baseline.gears} if baseline else {}
+    for mesh in snapshot.train.meshes:
+        averages = {average.part: average for average in snapshot.averages(mesh) if average.part not in too_short}
+        for gear in mesh.gears:
+            average, reference = averages.get(gear.part), healthy.get(gear.part, ())
+            yield GearEvidence(
+                part=gear.part,
+                mesh_frequency_hz=mesh.order * speed_hz,
+                fault_frequency_hz=gear.fault_order * speed_hz,
+                revolutions=average.revolutions if average else 0,
+                indicators=gear_indicators(average, channels=channels, baseline=reference) if average else (),
+            )

@@ -1,0 +1,70 @@
+"""The frequencies to mark on a spectrum, by name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.kinematics import BearingOrders, Mesh, kinematics
+from gearwatch.core.signal.line_layout import mesh_tones
+
+MarkerKind = Literal["shaft", "mesh", "sideband", "gear", "bearing"]
+_Place = tuple[str, MarkerKind, str, float]
+
+HARMONICS = (1, 2, 3)
+SIDEBANDS = (-2, -1, 1, 2)
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Shaft, mesh and sideband lines belong on the spectrum; gear and bearing lines on the envelope spectrum."""
+
+    name: str
+    kind: MarkerKind
+    part: str
+    order: float
+    frequency_hz: float
+
+
+def markers(gearbox: Gearbox, *, speed_rpm: float) -> tuple[Marker, ...]:
+    """Every line that the kinematics predict, by rising frequency."""
+    train = kinematics(gearbox.stages, gearbox.bearings)
+    places: list[_Place] = []
+    for shaft, order in enumerate(train.shaft_orders):
+        places += _harmonics(f"shaft{shaft}", "shaft", f"shaft{shaft}", order)
+    for mesh in train.meshes:
+        places += _around_mesh(mesh)
+        for gear in mesh.gears:
+            places += _harmonics(f"{gear.part} fault", "gear", gear.part, gear.fault_order)
+    for bearing in train.bearings:
+        for site, order in defect_orders(bearing).items():
+            places += _harmonics(f"{bearing.part} {site}", "bearing", bearing.part, order)
+    found = (Marker(name, kind, part, order, order * speed_rpm / 60) for name, kind, part, order in places if order > 0)
+    return tuple(sorted(found, key=lambda marker: marker.order))
+
+
+def defect_orders(bearing: BearingOrders) -> dict[str, float]:
+    """How often a defect strikes, by its site. One on a rolling element meets both races in each spin."""
+    return {
+        "outer race": bearing.outer,
+        "inner race": bearing.inner,
+        "rolling element": 2 * bearing.ball,
+        "cage": bearing.cage,
+    }
+
+
+def _harmonics(name: str, kind: MarkerKind, part: str, order: float) -> Iterator[_Place]:
+    return ((f"{name} {harmonic}×", kind, part, harmonic * order) for harmonic in HARMONICS)
+
+
+def _around_mesh(mesh: Mesh) -> Iterator[_Place]:
+    """A planetary stage's mesh is marked where it shows, which may be a few carrier orders from its nominal place."""
+    for harmonic in HARMONICS:
+        name, tones = f"{mesh.name} mesh {harmonic}×", mesh_tones(mesh, harmonic)
+        for tone in tones:
+            shift = round((tone - harmonic * mesh.order) / mesh.carrier_order) if mesh.carrier_order else 0
+            yield f"{name} {shift:+d} carrier" if shift else name, "mesh", mesh.name, tone
+        for gear in mesh.gears:
+            for side in SIDEBANDS:
+                sideband = tones[0] + side * gear.fault_order
+                yield f"{gear.part} sideband {side:+d} of mesh {harmonic}×", "sideband", gear.part, sideband

@@ -1,0 +1,75 @@
+"""The curves that an analyst plots: spectra in Hz and in orders, and a gear's synchronous average."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.errors import InvalidInputError, NotFoundError
+from gearwatch.core.signal.averaging import GearAverage
+from gearwatch.core.signal.levels import FIRST_BIN
+from gearwatch.core.signal.rotation import resample_by_angle
+from gearwatch.core.signal.spectra import compute_spectra
+from gearwatch.core.signal.tracked import TrackedSnapshot
+
+HANN_BANDWIDTH_BINS = 1.5
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """`amplitude_g` is channels x points: the peak amplitude of a tone. `orders` is None at a standstill."""
+
+    frequency_hz: Floats
+    orders: Floats | None
+    amplitude_g: Floats
+
+
+def amplitude_spectrum(snapshot: TrackedSnapshot, *, max_points: int | None = None) -> Spectrum:
+    """With `max_points`, each point is the highest of a run of bins, so that no line is lost."""
+    return _spectrum(snapshot.spectra.power, snapshot.spectra.resolution_hz, snapshot.speed_rpm, max_points)
+
+
+def envelope_spectrum(snapshot: TrackedSnapshot, *, max_points: int | None = None) -> Spectrum:
+    """The modulation of the high band, in which impacts ring."""
+    return _spectrum(snapshot.spectra.envelope_power, snapshot.spectra.resolution_hz, snapshot.speed_rpm, max_points)
+
+
+def order_spectrum(snapshot: TrackedSnapshot, *, max_points: int | None = None) -> Spectrum:
+    """The spectrum after resampling by shaft angle, in which a line stays sharp while the speed wanders."""
+    if snapshot.rotation is None:
+        raise InvalidInputError("the shaft stands still in this snapshot, so it has no orders")
+    points_per_revolution = snapshot.rotation.samples_per_revolution
+    by_angle = resample_by_angle(
+        snapshot.spectra.signal, snapshot.rotation, points_per_revolution=points_per_revolution
+    )
+    spectra = compute_spectra(by_angle, sample_rate_hz=snapshot.spectra.sample_rate_hz)
+    return _spectrum(spectra.power, spectra.resolution_hz, snapshot.speed_rpm, max_points)
+
+
+def synchronous_average(snapshot: TrackedSnapshot, *, part: str) -> GearAverage:
+    """Plot its `waveform_g` against its `angle_deg`."""
+    mesh = next((mesh for mesh in snapshot.train.meshes if any(gear.part == part for gear in mesh.gears)), None)
+    if mesh is None:
+        raise NotFoundError(f"the gearbox has no gear {part[:64]!r}")
+    for average in snapshot.averages(mesh):
+        if average.part == part:
+            return average
+    raise InvalidInputError(
+        f"{part} has no average: that needs one whole revolution of it, sampled at over twice its mesh frequency"
+    )
+
+
+def tone_amplitude_g(power: Floats) -> Floats:
+    """The peak amplitude of a tone centred on a bin of this power. Midway between two bins it reads 15 % low."""
+    amplitude_g: Floats = np.sqrt(2 * HANN_BANDWIDTH_BINS * power)
+    return amplitude_g
+
+
+def _spectrum(power: Floats, resolution_hz: float, speed_rpm: float, max_points: int | None) -> Spectrum:
+    bins = power.shape[1] - FIRST_BIN
+    run = math.ceil(bins / max_points) if max_points else 1
+    starts = np.arange(FIRST_BIN, power.shape[1], run)
+    frequency_hz = (starts + np.minimum(starts + run, power.shape[1]) - 1) / 2 * resolution_hz
+    orders = frequency_hz * 60 / speed_rpm if speed_rpm > 0 else None
+    return Spectrum(frequency_hz, orders, tone_amplitude_g(np.maximum.reduceat(power, starts, axis=1)))

@@ -1,0 +1,44 @@
+"""A snapshot with its speed and shaft angle found: the common start of the analyst's evidence and plots."""
+
+from dataclasses import dataclass
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.averaging import GearAverage, gear_averages
+from gearwatch.core.signal.kinematics import Kinematics, Mesh, kinematics
+from gearwatch.core.signal.rotation import Rotation, track_rotation
+from gearwatch.core.signal.spectra import Spectra, compute_spectra
+from gearwatch.core.signal.speed import refine_speed_rpm
+
+
+@dataclass(frozen=True)
+class TrackedSnapshot:
+    """`spectra` are of the vibration channels. `rotation` is None when the shaft stands still."""
+
+    gearbox: Gearbox
+    spectra: Spectra
+    speed_rpm: float
+    rotation: Rotation | None
+
+    @property
+    def train(self) -> Kinematics:
+        return kinematics(self.gearbox.stages, self.gearbox.bearings)
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.spectra.signal[0]) / self.spectra.sample_rate_hz
+
+    def averages(self, mesh: Mesh) -> tuple[GearAverage, ...]:
+        return gear_averages(self.spectra.signal, self.rotation, mesh=mesh, train=self.train) if self.rotation else ()
+
+
+def track(samples_g: Floats, *, sample_rate_hz: float, speed_rpm: float, gearbox: Gearbox) -> TrackedSnapshot:
+    """Take samples x channels, the tachometer among them if there is one, and the stated speed of shaft 0."""
+    pulses = samples_g[:, gearbox.channels.index(gearbox.tachometer.channel)] if gearbox.tachometer else None
+    vibration = [gearbox.channels.index(name) for name in gearbox.vibration_channels]
+    spectra = compute_spectra(samples_g.T[vibration], sample_rate_hz=sample_rate_hz)
+    speed_rpm = refine_speed_rpm(spectra, speed_rpm=speed_rpm, gearbox=gearbox, tachometer_signal=pulses)
+    if speed_rpm <= 0:
+        return TrackedSnapshot(gearbox, spectra, 0.0, None)
+    rotation = track_rotation(spectra, speed_rpm=speed_rpm, gearbox=gearbox, tachometer_signal=pulses)
+    return TrackedSnapshot(gearbox, spectra, 60 * sample_rate_hz / rotation.samples_per_revolution, rotation)
