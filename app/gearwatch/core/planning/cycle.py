@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -23,7 +24,7 @@ from gearwatch.core.planning.interval import (
 MAX_STOPS = 2**48
 MAX_NODES = 1200
 WORK_PER_STOP = 10_000  # the overhead of a step, in entries of its kernel
-NEGLIGIBLE = 1e-9
+NEGLIGIBLE = 1e-5
 STEADY_WINDOW_SDS = 10
 STEADY_AFTER_STOPS = 25
 MAX_STEADY_GAIN_SDS = 40
@@ -63,9 +64,12 @@ class Cycle:
 
 def expected_cycle(wear: Wear, interval: float, thresholds: Floats, *, max_work: float) -> Cycle:
     """Raises TooManyStopsError before it would compute more than `max_work` kernel entries."""
-    if _is_steady(wear, interval, float(thresholds.min())):
-        return _steady_cycle(wear, interval, thresholds)
-    return _cycle_by_stops(wear, interval, thresholds, max_work)
+    if not _is_steady(wear, interval, float(thresholds.min())):
+        return _cycle_by_stops(wear, interval, thresholds, max_work)
+    if wear.time_exponent != 1 and len(thresholds) == 1:  # steady is then an approximation, and one policy is cheap
+        with suppress(TooManyStopsError):
+            return _cycle_by_stops(wear, interval, thresholds, max_work / 20)
+    return _steady_cycle(wear, interval, thresholds)
 
 
 def _cycle_by_stops(wear: Wear, interval: float, thresholds: Floats, max_work: float) -> Cycle:
@@ -91,7 +95,7 @@ def _cycle_by_stops(wear: Wear, interval: float, thresholds: Floats, max_work: f
         arrived = (mass[k].astype(np.float32)[:, None] @ density)[:, 0] * weights + 1e-200
         mass[k + 1] = arrived * ((mass[k] * survival[k]).sum(axis=1) / arrived.sum(axis=1))[:, None]
     failing = mass * failure_probability(levels, gains, spreads)
-    downtime = _downtime(failing, levels, ages[:-1], ages[1:], wear.diffusion, wear.time_exponent)
+    downtime = _downtime(failing, levels, ages[:-1], ages[1:], wear)
     return Cycle(interval * np.diff(stops) @ mass.sum(axis=2), failing.sum(axis=(0, 2)), downtime.sum(axis=(0, 2)))
 
 
@@ -120,10 +124,10 @@ def _is_steady(wear: Wear, interval: float, threshold: float) -> bool:
     stops = threshold ** (1 / wear.time_exponent) / interval
     gain = wear.time_exponent * threshold / stops
     gain_sds = math.sqrt(gain / wear.diffusion)
-    out_of_phase = threshold * wear.diffusion >= gain**2 and gain_sds <= MAX_STEADY_GAIN_SDS
+    out_of_phase = threshold * wear.diffusion >= 0.6 * gain**2 and gain_sds <= MAX_STEADY_GAIN_SDS
     if wear.time_exponent == 1:
         return out_of_phase or gain_sds <= 1.5
-    alike = stops >= STEADY_AFTER_STOPS * max(1, abs(wear.time_exponent - 1)) * (1 + 4 * wear.diffusion / threshold)
+    alike = stops >= STEADY_AFTER_STOPS * max(1, abs(wear.time_exponent - 1)) * (1 + 10 * wear.diffusion / threshold)
     return out_of_phase and alike
 
 
@@ -154,7 +158,7 @@ def _steady_cycle(wear: Wear, interval: float, thresholds: Floats) -> Cycle:
     left = (visits * leaving[..., None]).sum(axis=2, keepdims=True)
     mass = visits[..., 0] + visits[..., 1] * (1 - left[..., 0]) / left[..., 1]
     failing = mass * failure_probability(levels, gain, spread)
-    stops_down = _downtime(failing, levels, 0 * gain, gain, wear.diffusion, 1.0) / gain
+    stops_down = _downtime(failing, levels, 0 * gain, gain, replace(wear, time_exponent=1)) / gain
     stops_late = mass * _overshoot(levels, limit, gain, spread) / gain
     share = shares[:, None] * tilt / (shares[:, None] * tilt).sum(axis=1, keepdims=True)
     late, failed, down = ((share * each).sum(axis=(1, 2)) for each in (stops_late, failing, stops_down))
@@ -170,15 +174,13 @@ def _overshoot(start: Floats, threshold: Floats, gain: Floats, spread: Floats) -
     return np.asarray(spread * score * ndtr(score) + density * never_failed + reflected)
 
 
-def _downtime(
-    failing: Floats, levels: Floats, since: Floats, until: Floats, diffusion: float, exponent: float
-) -> Floats:
+def _downtime(failing: Floats, levels: Floats, since: Floats, until: Floats, wear: Wear) -> Floats:
     """The expected downtime that each node adds."""
-    matter = failing > NEGLIGIBLE
+    matter = failing > NEGLIGIBLE * np.maximum(failing.max(axis=-1, keepdims=True), 1e-4)
     since, until = (np.broadcast_to(age, matter.shape)[matter] for age in (since, until))
     downtime = np.zeros_like(failing)
     distance = np.maximum(1 - levels[matter], 1e-15)
-    downtime[matter] = mean_downtime(distance, since, until, diffusion=diffusion, time_exponent=exponent)
+    downtime[matter] = mean_downtime(distance, since, until, diffusion=wear.diffusion, time_exponent=wear.time_exponent)
     return downtime * failing
 
 

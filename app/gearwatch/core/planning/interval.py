@@ -10,7 +10,7 @@ from scipy.special import erfcx, ndtr, roots_legendre
 from gearwatch.core.arrays import Floats
 
 TAIL_SDS = 5.5
-PASSAGE_NODES, PASSAGE_WEIGHTS = roots_legendre(16)
+PASSAGE_NODES, PASSAGE_WEIGHTS = roots_legendre(14)
 
 
 def failure_probability(start: Floats, gain: Floats | float, spread: Floats | float) -> Floats:
@@ -42,7 +42,7 @@ def transition_density(start: Floats, end: Floats, gain: Floats | float, spread:
     np.exp(-np.minimum(density, 60, out=density), out=density)
     closeness = _column(2 * (1 - start) / scale) * _row(2 * (1 - end) / scale)
     if closeness.min() < 16:
-        density *= -np.expm1(-closeness)
+        density *= 1 - np.exp(-np.minimum(closeness, 60, out=closeness))
     return density
 
 
@@ -63,8 +63,10 @@ def passage_at_scores(distance: Floats, scores: Floats, diffusion: float) -> tup
 
     In z the passage is nearly normal however small the diffusion, so a few nodes integrate over it.
     """
-    passage = distance * np.exp(2 * np.arcsinh(scores * np.sqrt(diffusion / distance) / 2))
-    return passage, 2 * distance / (distance + passage)
+    half = np.abs(scores) * np.sqrt(diffusion / distance / 4)
+    ratio = np.square(half + np.sqrt(half * half + 1))
+    np.reciprocal(ratio, out=ratio, where=scores < 0)
+    return distance * ratio, 2 / (1 + ratio)
 
 
 def _column(values: Floats) -> Floats:

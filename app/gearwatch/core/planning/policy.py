@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize_scalar
+from scipy.special import ndtri
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.errors import InvalidInputError
@@ -20,8 +20,10 @@ DIFFUSION_RANGE = (1e-14, 1e8)
 EXPONENT_RANGE = (0.1, 10.0)
 LOWEST_THRESHOLD = 1e-6
 MAX_WORK, MAX_SEARCH_WORK = 2e8, 2e7
-GRID, FINE_GRID = np.linspace(0, 1, 11), np.linspace(0, 1, 401)
-INTERPOLATE = CubicSpline(GRID, np.eye(len(GRID)))(FINE_GRID)
+ROUGH, CLOSE, PRECISE = 5e-2, 5e-3, 2e-5
+MAX_ROUNDS = 12
+GRID, OFFSETS = np.linspace(0, 1, 7), np.linspace(-1, 1, 201)
+PARABOLA = np.stack([OFFSETS * (OFFSETS - 1) / 2, 1 - OFFSETS**2, OFFSETS * (OFFSETS + 1) / 2], axis=1)
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def solve_policy(
         best = search.best()
     else:
         _check("inspection_interval_hours", inspection_interval_hours, *(life_hours * each for each in INTERVAL_RANGE))
-        best = search.at(inspection_interval_hours / life_hours, rounds=4, max_work=MAX_WORK)
+        best = search.at(inspection_interval_hours / life_hours, precision=PRECISE)
         best = replace(best, inspection_interval_hours=inspection_interval_hours)
     if best.failure_probability > cap:
         raise InvalidInputError(
@@ -104,29 +106,47 @@ class _Search:
             # A dip's floor lies no further below its lowest point than its higher wall stands above it.
             depth = max(merits[longer], merits[shorter]) - merits[k]
             if not found or merits[k] - depth < min(map(self._merit, found)):
-                found += [scan[k], self._refine(intervals[shorter], intervals[longer])]
+                found.append(self._refine(scan[k], intervals[shorter], intervals[longer]))
         return min(found, key=self._merit)
 
-    def at(self, interval: float, *, rounds: int, max_work: float = MAX_SEARCH_WORK) -> Policy:
-        """The best threshold for one interval. Each round narrows a grid tenfold about its interpolated minimum."""
+    def at(self, interval: float, *, precision: float, near: float | None = None, max_work: float = MAX_WORK) -> Policy:
+        """The best threshold for one interval, from a grid that starts `near` a guess or over the whole range.
+
+        The grid narrows until the cost varies by less than `precision` about its best point. A parabola gives the
+        rest, except at the full precision, where the answer is a point that was priced.
+        """
+        hours = float(interval * self.life_hours)
         if self.fixed_threshold is not None:
             costs, risks = self._price(interval, np.array([max(self.fixed_threshold, LOWEST_THRESHOLD)]), max_work)
-            return Policy(interval * self.life_hours, self.fixed_threshold, float(costs[0]), float(risks[0]))
+            return Policy(hours, self.fixed_threshold, float(costs[0]), float(risks[0]))
+        lowest = self._safe_threshold(interval)
+        centre, width = (1.0, 1 - lowest) if near is None else (near, (1 - lowest) / 10)
+        for _ in range(MAX_ROUNDS):
+            low = min(max(centre - width / 2, lowest), 1 - width)
+            costs, risks = self._price(interval, low + width * GRID, max_work)
+            k = int(np.argmin(self._merits(costs, risks)))
+            middle = min(max(k, 1), len(GRID) - 2)
+            near_costs, near_risks = costs[middle - 1 : middle + 2], risks[middle - 1 : middle + 2]
+            fine_costs = PARABOLA @ near_costs
+            fine_risks = np.minimum(np.exp(PARABOLA @ np.log(near_risks + 1e-30)), near_risks.max())
+            fine = int(np.argmin(self._merits(fine_costs, fine_risks)))
+            centre = min(float(low + width * (GRID[middle] + GRID[1] * OFFSETS[fine])), 1.0)
+            at_an_edge = k != middle and abs(OFFSETS[fine]) == 1 and lowest + 1e-12 < centre < 1 - 1e-12
+            if np.ptp(near_costs) <= (PRECISE if at_an_edge else precision) * costs[k]:
+                break
+            width /= 1 if at_an_edge else 5
+        if precision <= PRECISE:
+            return Policy(hours, min(float(low + width * GRID[k]), 1.0), float(costs[k]), float(risks[k]))
+        return Policy(hours, centre, float(fine_costs[fine]), float(fine_risks[fine]))
+
+    def _safe_threshold(self, interval: float) -> float:
+        """Under this threshold a failure is too rare to matter, at these costs and this cap."""
         exponent = self.wear.time_exponent
         gain = max((1 + interval) ** exponent - 1, interval**exponent)
-        low, high = max(1 - gain - 6 * math.sqrt(self.wear.diffusion * gain), LOWEST_THRESHOLD), 1.0
-        found = []
-        for _ in range(rounds):
-            thresholds = low + (high - low) * GRID
-            costs, risks = self._price(interval, thresholds, max_work)
-            k = np.argmin(self._merits(costs, risks))
-            found.append(Policy(interval * self.life_hours, float(thresholds[k]), float(costs[k]), float(risks[k])))
-            smooth = self._merits(INTERPOLATE @ costs, np.minimum(np.exp(INTERPOLATE @ np.log(risks + 1e-12)), 1))
-            nearby = np.abs(FINE_GRID - GRID[k]) < GRID[1]
-            centre = low + (high - low) * FINE_GRID[nearby][np.argmin(smooth[nearby])]
-            half = (high - low) * GRID[1] / 2
-            low, high = max(centre - half, LOWEST_THRESHOLD), min(centre + half, 1.0)
-        return min(found, key=self._merit)
+        stakes = self.costs.corrective + self.costs.downtime_per_hour * interval * self.life_hours
+        risk = min(self.cap / 10, 1e-3 * self.costs.preventive / (stakes + 1e-300), 1e-3)
+        margin = gain - ndtri(max(risk, 1e-12)) * math.sqrt(self.wear.diffusion * gain)
+        return max(1 - float(margin), LOWEST_THRESHOLD)
 
     def _scan(self) -> Iterator[Policy]:
         """From the mean life downwards, until no shorter interval can win."""
@@ -135,7 +155,7 @@ class _Search:
         mean_life = float(self.wear.mean_time_to(1.0))
         while interval >= SHORTEST_SEARCHED:
             try:
-                policy = self.at(interval, rounds=1 if self.cap == 1 else 2)
+                policy = self.at(interval, precision=ROUGH, max_work=MAX_SEARCH_WORK)
             except TooManyStopsError:
                 if not rises:
                     raise
@@ -147,19 +167,22 @@ class _Search:
             decays_too_soon = self.wear.threshold_decay * mean_life > interval and rises >= 3 and interval < 1 / 8
             if floor >= best or decays_too_soon:
                 return
-            interval /= 1.11 if interval > 1 / 5 else 1.3
+            interval /= 1.03 if self.fixed_threshold is not None and interval > 0.1 else 1.13 if interval > 0.3 else 1.3
 
-    def _refine(self, shortest: float, longest: float) -> Policy:
-        rounds = 2 if self.cap == 1 else 3
+    def _refine(self, start: Policy, shortest: float, longest: float) -> Policy:
+        tried = [start]
+
+        def merit(interval: float) -> float:
+            tried.append(self.at(interval, precision=CLOSE, near=min(tried, key=self._merit).preventive_threshold))
+            return self._merit(tried[-1])
+
         # With little diffusion the best interval lies just short of a cliff as narrow as the spread of lives.
-        tolerance = min(4e-3, max(math.sqrt(self.wear.diffusion) / 10, 1e-4)) / (1 if self.cap == 1 else 10)
-        result = minimize_scalar(
-            lambda interval: self._merit(self.at(interval, rounds=rounds, max_work=MAX_WORK)),
-            bounds=(shortest, longest),
-            method="bounded",
-            options={"xatol": tolerance * shortest},
+        tolerance = min(8e-3, max(math.sqrt(self.wear.diffusion) / 10, 1e-4)) / (1 if self.cap == 1 else 10)
+        minimize_scalar(merit, bounds=(shortest, longest), method="bounded", options={"xatol": tolerance * shortest})
+        best = min(tried, key=self._merit)
+        return self.at(
+            best.inspection_interval_hours / self.life_hours, precision=PRECISE, near=best.preventive_threshold
         )
-        return self.at(float(result.x), rounds=rounds + 1, max_work=MAX_WORK)
 
     def _price(self, interval: float, thresholds: Floats, max_work: float) -> tuple[Floats, Floats]:
         cycle, costs = expected_cycle(self.wear, interval, thresholds, max_work=max_work), self.costs
