@@ -1,0 +1,102 @@
+"""What one comparison does to the index, the onset and the diagnosis."""
+
+from dataclasses import replace
+from datetime import datetime
+from statistics import median
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.assessment import Diagnosis
+from gearwatch.core.condition import onset as detector
+from gearwatch.core.condition.comparison import Comparison
+from gearwatch.core.condition.health_index import fuse_channels, gear_line_index, network_input
+from gearwatch.core.condition.profile import LINES
+from gearwatch.core.condition.state import Condition, Context, Onset, Reading, Trend
+from gearwatch.core.diagnosis.tracking import diagnose
+from gearwatch.core.prognosis.wiener import add_measurement, start_wear
+from gearwatch.core.signal.features import Features
+
+SPIKE_WINDOW = 3  # the median of three drops one spike, and follows a step at its second snapshot
+LEAST_SMOOTHING = 0.2
+CLEAR_STEP = 0.1  # of the index: a change this large is followed by half at once, and a larger one by more
+LEAST_CALM, MOST_CALM = 12, 2000  # snapshots
+LABEL_SHARE = 0.25  # of each new snapshot in the owner's labels
+
+
+def model_input(comparison: Comparison, features: Features) -> Floats:
+    levels = features.levels
+    bands, envelope_bands = levels.bands_db.shape[1], levels.envelope_db.shape[1]
+    return network_input(comparison.rise_db, comparison.scatter_db, bands=bands, envelope_bands=envelope_bands)
+
+
+def extend_trend(
+    trend: Trend | None, comparison: Comparison, features: Features, *, running_hours: float, context: Context
+) -> Trend:
+    """A channel that cannot be used keeps its last index, so that losing it causes no jump."""
+    by_lines = gear_line_index(comparison.rise_db, comparison.scatter_db, context.gearbox)
+    by_channel = context.health_model(model_input(comparison, features), by_lines).astype(np.float32)
+    if trend is None:
+        reading = Reading(running_hours, fuse_channels(by_channel))
+        return Trend((reading,), by_channel, reading.index)
+    by_channel = np.where(comparison.usable, by_channel, trend.by_channel)
+    readings = (*trend.readings[-detector.PERSISTENCE :], Reading(running_hours, fuse_channels(by_channel)))
+    step = _despiked(readings) - trend.level
+    share = max(step**2 / (step**2 + CLEAR_STEP**2), LEAST_SMOOTHING)
+    return Trend(readings, by_channel, trend.level + share * step)
+
+
+def _despiked(readings: tuple[Reading, ...]) -> float:
+    return median(reading.index for reading in readings[-SPIKE_WINDOW:])
+
+
+def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) -> Condition:
+    """Open a spell of degradation, add to it, or withdraw it once it has been calm for as long as it lasted."""
+    trend, onset = condition.trend, condition.onset
+    assert trend is not None
+    provisional = condition.commissioning.ended_at is None
+    streaks = detector.extend_streaks(condition.streaks, comparison, provisional=provisional)
+    index = _despiked(trend.readings)
+    risen = detector.is_risen(streaks, index)
+    if onset is None:
+        if not risen and not condition.commissioning.suspicions:
+            return replace(condition, streaks=streaks)
+        before = trend.readings[0]
+        onset = Onset(at, before.running_hours, start_wear(min(before.index, index)))
+    elif not risen and onset.calm >= min(max(onset.risen, LEAST_CALM), MOST_CALM) and not _is_known_worn(condition):
+        return replace(condition, streaks=streaks, onset=None)
+    hours = trend.readings[-1].running_hours - onset.running_hours
+    wear = add_measurement(onset.wear, hours_since_onset=hours, level=index)
+    onset = replace(onset, wear=wear, risen=onset.risen + risen, calm=0 if risen else onset.calm + 1)
+    return replace(condition, streaks=streaks, onset=onset)
+
+
+def _is_known_worn(condition: Condition) -> bool:
+    """Whether something other than a rise says so, which calm vibration then cannot undo."""
+    finding = condition.inspection.event.finding if condition.inspection else None
+    return bool(condition.commissioning.suspicions) or finding in ("minor_damage", "severe_damage")
+
+
+def follow_diagnosis(condition: Condition, comparison: Comparison, features: Features, context: Context) -> Condition:
+    """The owner's own labels, where there are any, name the fault. The lines still name the part and the reasons."""
+    evidence, diagnosis = condition.evidence, condition.diagnosis
+    good = comparison.measured.any(axis=1) & np.array([cause is None for cause in comparison.causes])
+    if context.diagnosis_model and good.any():
+        evidence, diagnosis = diagnose(
+            evidence,
+            features.lines,
+            baseline_db=comparison.baseline.known_mean_db[:, LINES],
+            baseline_sd_db=comparison.scatter_db[:, LINES],
+            good_channels=good,
+            degrading=condition.onset is not None,
+            gearbox=context.gearbox,
+            model=context.diagnosis_model,
+        )
+    labels = {
+        label: (1 - LABEL_SHARE) * condition.labels.get(label, probability) + LABEL_SHARE * probability
+        for label, probability in features.labels.items()
+    }
+    if labels:
+        label = max(labels, key=labels.__getitem__)
+        diagnosis = replace(diagnosis or Diagnosis(label, None, 0.0), label=label, probability=labels[label])
+    return replace(condition, evidence=evidence, diagnosis=diagnosis, labels=labels)

@@ -1,0 +1,32 @@
+"""The start of degradation: a rise that is beyond the scatter, large enough to matter, and that stays."""
+
+import math
+
+import numpy as np
+
+from gearwatch.core.arrays import Integers
+from gearwatch.core.condition.comparison import Comparison
+
+LIMIT_SDS = 4.0
+LEAST_RISE_DB = 3.0  # twice the power
+PROVISIONAL_FACTOR = 2.0  # a baseline of a few hours has not yet seen a night or a weekend
+PERSISTENCE = 3  # snapshots in a row
+LEAST_ENTRIES = 3
+DETUNING_DB = 100.0  # per unit of log speed: a line climbs a resonance's flank at about 1 dB per cent
+CLEAR_INDEX = 0.3
+
+
+def extend_streaks(streaks: Integers | None, comparison: Comparison, *, provisional: bool) -> Integers:
+    """For each entry of the profile, in how many snapshots in a row it has been over its limit."""
+    duty, centre = comparison.duty, comparison.baseline.duty
+    allowance_db = duty.louder_db(centre) + DETUNING_DB * abs(math.log(duty.speed_rpm / centre.speed_rpm))
+    least_db = LEAST_RISE_DB * (PROVISIONAL_FACTOR if provisional else 1.0)
+    limit_db = np.maximum(LIMIT_SDS * comparison.scatter_db, np.float32(least_db)) + np.float32(allowance_db)
+    if streaks is None:
+        streaks = np.zeros(limit_db.shape, dtype=np.uint8)
+    extended = np.minimum(streaks + np.uint8(1), np.uint8(PERSISTENCE)) * (comparison.rise_db > limit_db)
+    return np.where(comparison.measured, extended, streaks)
+
+
+def is_risen(streaks: Integers, index: float) -> bool:
+    return index >= CLEAR_INDEX or np.count_nonzero(streaks >= PERSISTENCE) >= LEAST_ENTRIES

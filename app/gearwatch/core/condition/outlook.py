@@ -1,0 +1,87 @@
+"""What a tracker says about the future, for planning and for display."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime
+
+from gearwatch.core.condition.baseline import BaselineSpectra, Duty, find, spectra_of
+from gearwatch.core.condition.commissioning import main_baseline
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.events import Event
+from gearwatch.core.prognosis.forecast import Forecast
+from gearwatch.core.prognosis.priors import HEALTHY_LOG_SD, LogNormal, TypePrior
+from gearwatch.core.prognosis.wiener import forecast_wear
+
+NO_HISTORY = TypePrior()
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """`running_hours` includes the age at the first snapshot. `forecast` is None unless the gearbox is degrading.
+
+    `expected_healthy_hours` is how long a new gearbox of this type runs before its onset, where that is known.
+    """
+
+    life_started_at: datetime | None = None
+    baseline_from: datetime | None = None
+    baseline_until: datetime | None = None
+    onset_at: datetime | None = None
+    running_hours: float = 0.0
+    running_share: float = 1.0
+    last_inspection: Event | None = None
+    forecast: Forecast | None = None
+    expected_healthy_hours: float | None = None
+
+
+def outlook(tracker: Tracker, context: Context) -> Outlook:
+    condition, prior = tracker.condition, context.prior or NO_HISTORY
+    life = usual_life_hours(context)
+    return Outlook(
+        life_started_at=tracker.life_started_at,
+        baseline_from=condition.commissioning.started_at,
+        baseline_until=condition.commissioning.ended_at,
+        onset_at=condition.onset.at if condition.onset else None,
+        running_hours=tracker.age_hours(context.gearbox),
+        running_share=tracker.clock.running_share,
+        last_inspection=condition.inspection.event if condition.inspection else None,
+        forecast=forecast_of(tracker, context),
+        expected_healthy_hours=life.mean / (1 + prior.degrading_share.median) if life else None,
+    )
+
+
+def forecast_of(tracker: Tracker, context: Context) -> Forecast | None:
+    onset = tracker.condition.onset
+    if onset is None:
+        return None
+    prior, life = context.prior or NO_HISTORY, usual_life_hours(context)
+    since_onset = tracker.clock.running_hours - onset.running_hours
+    healthy_hours = tracker.age_hours(context.gearbox) - since_onset
+    if life:  # an early onset in a long-lived type says less about the pace than the type's life does
+        healthy_hours = math.sqrt(max(healthy_hours, 1e-6) * life.median / (1 + prior.degrading_share.median))
+    return forecast_wear(
+        onset.wear,
+        level=tracker.condition.level,
+        hours_since_onset=since_onset,
+        unseen_hours=since_onset - float(onset.wear.hours[-1]),
+        healthy_hours=healthy_hours,
+        prior=prior,
+    )
+
+
+def usual_life_hours(context: Context) -> LogNormal | None:
+    """The running life of this type, from its history or else from what its owner expects."""
+    prior = context.prior
+    if prior and prior.healthy_hours:
+        return LogNormal(prior.healthy_hours.median * (1 + prior.degrading_share.median), prior.healthy_hours.log_sd)
+    expected = context.gearbox.expected_life_hours
+    return LogNormal(expected * math.exp(-(HEALTHY_LOG_SD**2) / 2), HEALTHY_LOG_SD) if expected else None
+
+
+def baseline_for(tracker: Tracker, speed_rpm: float, load: float | None) -> BaselineSpectra | None:
+    """The baseline of the nearest duty that has one."""
+    main = main_baseline(tracker.condition)
+    if main is None or speed_rpm <= 0:
+        return None
+    duty = Duty(speed_rpm, 1.0 if load is None else load, main.duty.sample_rate_hz, main.duty.duration_s)
+    _, ready = find(tracker.condition.baselines, duty)
+    return spectra_of(ready) if ready else None

@@ -1,0 +1,82 @@
+"""The reasons for an assessment, in a planner's words."""
+
+from collections.abc import Iterator
+
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.condition.state import Condition
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.planning.actions import LIMIT_INDEX, is_outside_fault
+
+FINDINGS = {"no_damage": "no damage", "minor_damage": "minor damage", "severe_damage": "severe damage"}
+
+
+def reasons_for(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> Iterator[str]:
+    """The reason for the action comes first, then the evidence, then anything about the sensors."""
+    yield from _why_act(assessment, condition, gearbox)
+    yield from _evidence(assessment, condition, gearbox)
+    if assessment.speed_without_vibration:
+        yield "A speed was posted, but every channel is quiet, so the machine counts as stopped."
+    elif assessment.state == "stopped":
+        yield "The machine is stopped, which adds no wear."
+    for fault in assessment.channel_faults:
+        yield f"Channel {fault.channel} is faulty, as {fault.cause}."
+    if assessment.clipped_channels:
+        yield f"The signal clips on {', '.join(assessment.clipped_channels)}, so the true level is higher still."
+
+
+def _why_act(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> Iterator[str]:
+    lead, finding = _span(gearbox.lead_time_hours), condition.inspection and condition.inspection.event.finding
+    risk = f"the risk of failure within the lead time of {lead} is {_percent(assessment.failure_risk or 0)}"
+    if assessment.action == "replace_now" and finding == "severe_damage":
+        yield "Start the replacement now: the last inspection found severe damage."
+    elif assessment.action == "replace_now" and condition.level >= LIMIT_INDEX:
+        yield f"Start the replacement now: the vibration is at a level at which gearboxes fail, and {risk}."
+    elif assessment.action == "replace_now":
+        yield f"Start the replacement now: {risk}, and waiting risks more than it saves."
+    elif assessment.action == "plan_replacement":
+        yield f"Order parts and book a stop: a replacement is likely to fall due within a few lead times of {lead}."
+    elif assessment.action == "inspect" and is_outside_fault(assessment.diagnosis):
+        yield "Check the balance and alignment: the vibration points there, and a new gearbox would not cure it."
+    elif assessment.action == "inspect" and condition.commissioning.suspicions:
+        yield f"Inspect it, as it may have been worn already: {'; '.join(condition.commissioning.suspicions)}."
+    elif assessment.action == "inspect":
+        yield "Inspect it at the next convenient stop: the vibration has risen over its baseline and stayed there."
+
+
+def _evidence(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> Iterator[str]:
+    period, life, inspection = condition.commissioning, assessment.remaining_life_hours, condition.inspection
+    if assessment.onset_at:
+        yield (
+            f"It has been degrading since {assessment.onset_at:%Y-%m-%d %H:%M} UTC, "
+            f"and its index is {condition.level:.2f}, where 1 is the usual level at failure."
+        )
+    elif assessment.state == "healthy":
+        yield "The vibration is within its baseline." + (" That is still being learned." if not period.ended_at else "")
+    elif assessment.state == "learning":
+        wanted = f" of {gearbox.baseline_snapshots}" if gearbox.baseline_snapshots and not period.chosen_end else ""
+        yield f"The baseline is being learned: {period.accepted}{wanted} snapshots so far."
+    if life and life.p05 is not None and life.p50 is not None:
+        basis = "its own trend" if assessment.life_basis == "evidence" else "its age and what is usual, not on a trend"
+        yield (
+            f"It should run for about {_span(life.p50)} more, and 19 times in 20 for at least {_span(life.p05)}. "
+            f"That rests mostly on {basis}."
+        )
+    if inspection and inspection.event.finding and assessment.onset_at:
+        yield f"The inspection of {inspection.event.at:%Y-%m-%d} found {FINDINGS[inspection.event.finding]}."
+
+
+def _span(hours: float) -> str:
+    for unit, size, below in (
+        ("minute", 1 / 60, 1.5),
+        ("hour", 1, 72),
+        ("day", 24, 24 * 120),
+        ("month", 730, 730 * 30),
+    ):
+        if hours < below:
+            count = round(hours / size)
+            return f"{count} {unit}{'' if count == 1 else 's'}"
+    return f"{hours / 8760:.0f} years"
+
+
+def _percent(probability: float) -> str:
+    return "under 1 %" if probability < 0.01 else f"{100 * probability:.0f} %"

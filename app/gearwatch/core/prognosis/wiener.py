@@ -1,0 +1,118 @@
+"""The online Wiener posterior of a degrading gearbox, in constant time and space."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.prognosis.forecast import Forecast, hours_for
+from gearwatch.core.prognosis.likelihood import WienerFit, fit_wiener
+from gearwatch.core.prognosis.priors import TIME_EXPONENT, TypePrior
+
+MAX_KNOTS = 24
+FIRST_FIT = 8  # measurements
+REFIT_GROWTH = 1.25
+MEMORY_SHARE = 0.35  # the drift is measured over the last third or so of the climb
+LEAST_CLIMB = 0.03
+REGIME_LOG_SD = 1.2  # how far the drift to come may differ from the recent one
+LEAST_LOG_SD = 0.9
+LEAST_DISTANCE = 0.02
+SCATTER_RANGE = (0.3, 0.7)  # of a scenario's time to failure, over its mean
+SHORTEST_HOURS = 1e-6
+
+LEVEL_NODES = np.array([0.12, 0.5, 0.88])
+LEVEL_WEIGHTS = np.array([0.3, 0.4, 0.3])
+DRIFT_NODES = np.linspace(-2.25, 2.25, 7)
+DRIFT_WEIGHTS = np.exp(-0.5 * DRIFT_NODES**2) / np.exp(-0.5 * DRIFT_NODES**2).sum()
+WEIGHTS = np.outer(LEVEL_WEIGHTS, DRIFT_WEIGHTS).ravel()
+
+
+@dataclass(frozen=True)
+class Wear:
+    """The index since onset as a few knots: knot k is the mean of `counts[k]` measurements.
+
+    Old knots are merged first, so the path is kept at a resolution in proportion to its age. Knot 0 is the onset.
+    """
+
+    hours: Floats
+    levels: Floats
+    counts: Floats
+    fit: WienerFit | None = None
+    next_fit: float = FIRST_FIT
+
+
+def start_wear(level: float) -> Wear:
+    return Wear(np.zeros(1), np.array([level]), np.ones(1))
+
+
+def add_measurement(wear: Wear, *, hours_since_onset: float, level: float) -> Wear:
+    """Add a knot, and refit each time that the record has grown by a quarter."""
+    hours = np.append(wear.hours, max(hours_since_onset, wear.hours[-1] + SHORTEST_HOURS))
+    levels, counts = np.append(wear.levels, level), np.append(wear.counts, 1.0)
+    if len(hours) > MAX_KNOTS:
+        hours, levels, counts = _merge_one_pair(hours, levels, counts)
+    wear, count = replace(wear, hours=hours, levels=levels, counts=counts), float(counts.sum())
+    if count < wear.next_fit:
+        return wear
+    fit = fit_wiener(hours, levels, counts, usual_exponent=TIME_EXPONENT)
+    return replace(wear, fit=fit, next_fit=count * REFIT_GROWTH)
+
+
+def _merge_one_pair(hours: Floats, levels: Floats, counts: Floats) -> tuple[Floats, Floats, Floats]:
+    """Merge the neighbours that span the least time for their age."""
+    first = 1 + int(np.argmin((hours[3:] - hours[:-3]) / (hours[-1] - hours[1:-2])))
+    knots = np.stack([hours, levels, counts])
+    total = counts[first] + counts[first + 1]
+    knots[:2, first] = (knots[:2, first] * counts[first] + knots[:2, first + 1] * counts[first + 1]) / total
+    knots[2, first] = total
+    knots[:, first + 1 : -1] = knots[:, first + 2 :]
+    return knots[0, :-1], knots[1, :-1], knots[2, :-1]
+
+
+def forecast_wear(
+    wear: Wear, *, level: float, hours_since_onset: float, unseen_hours: float, healthy_hours: float, prior: TypePrior
+) -> Forecast:
+    """Weigh the time to failure at the recent drift against the prior's, and spread the result into scenarios."""
+    now = max(hours_since_onset, SHORTEST_HOURS)
+    fit = wear.fit or WienerFit(prior.time_exponent, 0.0, 0.0, 0.0)
+    exponent = fit.time_exponent
+    failure_levels = np.maximum(prior.failure_level.quantiles_above(level, LEVEL_NODES), level + LEAST_DISTANCE)
+    distances = failure_levels - level
+
+    drift, evidence_variance = _recent_drift(wear, fit, level=level, now=now)
+    by_evidence = hours_for(distances / drift, since_onset=now, exponent=exponent)
+    phase_hours = max(healthy_hours * prior.degrading_share.median, now)
+    by_prior = phase_hours * (distances / failure_levels) ** 2
+    prior_variance = prior.degrading_share.log_sd**2
+    trust = prior_variance / (prior_variance + evidence_variance)
+    log_sd = max(math.sqrt(trust * evidence_variance), LEAST_LOG_SD)
+    hours = np.outer(by_evidence**trust * by_prior ** (1 - trust), np.exp(log_sd * DRIFT_NODES)).ravel()
+
+    wear_times = now**exponent * np.expm1(exponent * np.log1p(hours / now))
+    distances = distances.repeat(len(DRIFT_NODES))
+    unit_scatter = distances**2 / wear_times
+    low, high = SCATTER_RANGE
+    return Forecast(
+        level=level,
+        hours_since_onset=now,
+        time_exponent=exponent,
+        weights=WEIGHTS,
+        drifts=distances / wear_times,
+        diffusion_variances=np.clip(fit.diffusion_variance, low**2 * unit_scatter, high**2 * unit_scatter),
+        failure_levels=level + distances,
+        basis="evidence" if trust >= 0.5 else "prior",
+    )
+
+
+def _recent_drift(wear: Wear, fit: WienerFit, *, level: float, now: float) -> tuple[float, float]:
+    """The likeliest drift over the last part of the climb, and the variance of its logarithm as a guide to the future.
+
+    The past is forgotten by wear, not by time: a jump shortens the memory at once, and a plateau lengthens it.
+    """
+    climb = max(MEMORY_SHARE * level, 4 * math.sqrt(fit.noise_variance), LEAST_CLIMB)
+    lower = np.flatnonzero(wear.levels[:-1] <= level - climb)
+    knot = int(lower[-1]) if lower.size else 0
+    climbed = max(level - float(wear.levels[knot]), LEAST_CLIMB)
+    wear_time = max(now**fit.time_exponent - float(wear.hours[knot]) ** fit.time_exponent, 1e-18)
+    return climbed / wear_time, REGIME_LOG_SD**2 + (LEAST_CLIMB**2 + 2 * fit.noise_variance) / climbed**2

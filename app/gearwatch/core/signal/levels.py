@@ -1,0 +1,133 @@
+"""Overall and banded vibration levels of one snapshot. They need no knowledge of the gear train."""
+
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from gearwatch.core.arrays import Booleans, Floats, Integers
+from gearwatch.core.signal.spectra import Spectra
+
+# One grid for every rate: sixths of an octave at the top, widening so that the lowest band still holds a bin of the
+# shortest snapshot. A snapshot has the bands that lie under its Nyquist frequency.
+BAND_EDGES_HZ: tuple[float, ...] = tuple(110 * 2 ** (k / 6) - 100 for k in range(61))
+FIRST_BIN = 2  # under a Hann window, bins 0 and 1 hold the mean and any drift
+FLOOR_G2 = 1e-18  # -180 dB: far below any sensor's noise, and it keeps the logarithm of silence finite
+VELOCITY_BAND_HZ = (10.0, 1000.0)
+MM_S2_PER_G = 9806.65
+MIN_CLIPPED_SAMPLES = 4
+SKI_SLOPE_TOP_HZ = 2.0
+SKI_SLOPE_SHARE = 0.25
+SLOPE_SCATTER = 15.0
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Arrays have a row per vibration channel. Band levels are mean squares in dB re 1 g².
+
+    `kurtosis` is 3 for Gaussian noise and 0 for a constant. `checksum` tells one buffer of samples from another.
+    """
+
+    rms_g: Floats
+    peak_g: Floats
+    kurtosis: Floats
+    velocity_rms_mm_s: Floats
+    bands_db: Floats
+    envelope_db: Floats
+    clipped: Booleans
+    ski_slope: Booleans
+    checksum: Integers
+
+    @property
+    def band_edges_hz(self) -> tuple[float, ...]:
+        return BAND_EDGES_HZ[: self.bands_db.shape[1] + 1]
+
+    @property
+    def envelope_edges_hz(self) -> tuple[float, ...]:
+        return BAND_EDGES_HZ[: self.envelope_db.shape[1] + 1]
+
+
+def measure_levels(spectra: Spectra) -> Levels:
+    signal = spectra.signal
+    squares = np.square(signal)
+    mean_square = np.vecdot(signal, signal).astype(np.float64) / signal.shape[1]
+    fourth_moment = np.vecdot(squares, squares).astype(np.float64) / signal.shape[1]
+    highest, lowest = signal.max(axis=1), signal.min(axis=1)
+    rms_g, peak_g = np.sqrt(mean_square), np.maximum(highest, -lowest)
+    alive = (highest > lowest) & (mean_square > FLOOR_G2)
+    velocity_rms_mm_s, ski_slope = _velocity(spectra)
+    return Levels(
+        rms_g=np.where(alive, rms_g, 0).astype(np.float32),
+        peak_g=peak_g,
+        kurtosis=np.where(alive, fourth_moment / np.maximum(mean_square, FLOOR_G2) ** 2, 0).astype(np.float32),
+        velocity_rms_mm_s=velocity_rms_mm_s,
+        bands_db=band_levels_db(spectra.power, resolution_hz=spectra.resolution_hz),
+        envelope_db=band_levels_db(spectra.envelope_power, resolution_hz=spectra.resolution_hz),
+        clipped=alive & _clipped(signal, highest, lowest),
+        ski_slope=ski_slope,
+        checksum=np.array([zlib.crc32(row[:: max(1, row.size // 256)].tobytes()) for row in signal], dtype=np.uint32),
+    )
+
+
+def band_levels_db(power: Floats, *, resolution_hz: float) -> Floats:
+    """Sum a power spectrum, channels x bins, over the bands that it covers in full."""
+    edges = _edge_bins(resolution_hz, power.shape[1])
+    sums = np.add.reduceat(power[:, : edges[-1]], edges[:-1], axis=1)
+    levels_db: Floats = 10 * np.log10(sums + np.float32(FLOOR_G2))
+    return levels_db
+
+
+@lru_cache(maxsize=64)
+def _edge_bins(resolution_hz: float, bins: int) -> Integers:
+    edges = [max(FIRST_BIN, round(BAND_EDGES_HZ[0] / resolution_hz))]
+    for edge_hz in BAND_EDGES_HZ[1:]:
+        edges.append(max(edges[-1] + 1, round(edge_hz / resolution_hz)))
+    return np.array([edge for edge in edges if edge <= bins])
+
+
+def _velocity(spectra: Spectra) -> tuple[Floats, Booleans]:
+    """Velocity RMS from 10 to 1000 Hz, and whether the channel has a ski slope.
+
+    A settling or overloaded sensor gives acceleration that grows towards 0 Hz, which integration magnifies. No machine
+    shakes that hard under 2 Hz, so that is where it is recognised. Its tail is then left out of the velocity.
+    """
+    weights = _velocity_weights(spectra.resolution_hz, spectra.power.shape[1])
+    first = max(FIRST_BIN, round(VELOCITY_BAND_HZ[0] / spectra.resolution_hz))
+    lowest = max(FIRST_BIN, round(SKI_SLOPE_TOP_HZ / spectra.resolution_hz) + 1)
+    power = spectra.power[:, : weights.size]
+    velocity_squared = power[:, first:] @ weights[first:]
+    ski_slope = power[:, :lowest].sum(axis=1) > SKI_SLOPE_SHARE * power[:, first:].sum(axis=1) + FLOOR_G2
+    for channel in np.flatnonzero(ski_slope):
+        velocity_squared[channel] = _above_slope(power[channel], first) @ weights[first:]
+    return np.sqrt(velocity_squared), ski_slope
+
+
+def _above_slope(power: Floats, first: int) -> Floats:
+    """The bins from `first` on that stand clear of a 1/f² slope, as a shaft's line does."""
+    bins = np.arange(power.size, dtype=np.float32)
+    near = slice(max(1, first // 2), 2 * first)
+    slope = np.median(power[near] * bins[near] ** 2) / bins[first:] ** 2
+    return np.where(power[first:] > SLOPE_SCATTER * slope, power[first:], 0)
+
+
+@lru_cache(maxsize=16)
+def _velocity_weights(resolution_hz: float, bins: int) -> Floats:
+    frequency_hz = np.arange(min(bins, int(VELOCITY_BAND_HZ[1] / resolution_hz) + 1)) * resolution_hz
+    return ((MM_S2_PER_G / (2 * np.pi * np.maximum(frequency_hz, resolution_hz))) ** 2).astype(np.float32)
+
+
+def _clipped(signal: Floats, highest: Floats, lowest: Floats) -> Booleans:
+    """Samples pile up on an extreme value: more sit on it than in the tenth of the range under it.
+
+    Coarse quantisation also repeats the extreme, but then the next step down is fuller still.
+    """
+    clipped = np.zeros(len(signal), dtype=np.bool_)
+    for channel, row in enumerate(signal):
+        for extreme in (highest[channel], lowest[channel]):
+            on_extreme = np.count_nonzero(row == extreme)
+            if on_extreme >= MIN_CLIPPED_SAMPLES:
+                inward = np.abs(row - extreme)
+                reach = max(0.02 * abs(extreme), inward.min(where=inward > 0, initial=abs(extreme)))
+                clipped[channel] |= 2 * on_extreme > np.count_nonzero(inward <= reach)
+    return clipped

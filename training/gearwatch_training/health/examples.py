@@ -1,0 +1,55 @@
+"""Training examples, taken from the service's own fold so that training sees exactly what serving does."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.condition.health_index import INPUT_LENGTH, mean_rise
+from gearwatch.core.condition.tracking import Context, Tracker, observe
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.features import Features
+
+RecordedLife = tuple[Gearbox, Iterable[tuple[datetime, Features]], bool]
+"""A gearbox, its snapshots in capture order, and whether the life ended in a wear failure."""
+
+
+@dataclass(frozen=True)
+class LifeExamples:
+    """The judged snapshots of one life: `inputs` is snapshots x channels x 2 x 32, `by_lines` snapshots x channels."""
+
+    hours: Floats
+    inputs: Floats
+    by_lines: Floats
+    failed: bool
+
+    @property
+    def rows(self) -> Floats:
+        return self.inputs.reshape(-1, 2, INPUT_LENGTH)
+
+
+@dataclass
+class _Tap:
+    """Stands in for the health model, and keeps what it was last given."""
+
+    given: list[Floats] = field(default_factory=list)
+
+    def __call__(self, inputs: Floats, by_lines: Floats, /) -> Floats:
+        self.given = [inputs, by_lines]
+        return np.maximum(mean_rise(inputs), by_lines)
+
+
+def examples_of(life: RecordedLife) -> LifeExamples:
+    gearbox, snapshots, failed = life
+    tap, tracker = _Tap(), Tracker()
+    context = Context(gearbox, tap, diagnosis_model=None)
+    hours, inputs, by_lines = [], [], []
+    for captured_at, features in snapshots:
+        tracker, assessment = observe(tracker, captured_at, features, context)
+        if assessment.health_index is not None:
+            hours.append(tracker.clock.running_hours)
+            inputs.append(tap.given[0])
+            by_lines.append(tap.given[1])
+    return LifeExamples(np.array(hours), np.array(inputs, np.float32), np.array(by_lines, np.float32), failed)
