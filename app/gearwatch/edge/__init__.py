@@ -1,0 +1,1 @@
+"""The edge box's side: send a folder of snapshots to the service."""
