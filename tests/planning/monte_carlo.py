@@ -56,3 +56,36 @@ def search_grid(rng, *, points=30, **model):
         for hours in life_hours * shares
         for level in shares
     )
+
+
+def simulate_plan(rng, outlook, gearbox, *, interval_hours, threshold, paths=6000):
+    """Walk the index from snapshot to snapshot under a gearbox's own plan, as the plant would live it."""
+    forecast, costs, step_hours = outlook.forecast, gearbox.costs, gearbox.snapshot_interval_s / 3600
+    scenario = rng.choice(len(forecast.weights), paths, p=forecast.weights)
+    drift, variance, failure_level = (
+        each[scenario] for each in (forecast.drifts, forecast.diffusion_variances, forecast.failure_levels)
+    )
+    index, highest = np.full(paths, forecast.level), np.full(paths, forecast.level)
+    started, failed_at, inspections = np.full(paths, np.inf), np.full(paths, np.inf), np.zeros(paths)
+    now, stops = 0.0, 0
+    while ((now < started + gearbox.lead_time_hours) & (failed_at == np.inf)).any():
+        step = np.diff((forecast.hours_since_onset + np.array([now, now + step_hours])) ** forecast.time_exponent)
+        now += step_hours
+        rise = drift * step + np.sqrt(variance * step) * rng.standard_normal(paths)
+        peak = index + (rise + np.sqrt(rise**2 + 2 * variance * step * rng.exponential(size=paths))) / 2
+        index, highest = index + rise, np.maximum(highest, peak)
+        failed_at[(highest >= failure_level) & (failed_at == np.inf)] = now - step_hours / 2
+        started = np.minimum(started, failed_at)
+        if interval_hours and now >= (stops + 1) * interval_hours:
+            inspections += started > now
+            seen = highest / failure_level >= threshold * np.exp(-gearbox.threshold_decay * stops)
+            started[seen & (started > now)] = now
+            stops += 1
+        started[(highest >= threshold * np.exp(-gearbox.threshold_decay * stops)) & (started > now)] = now
+    finished = started + gearbox.lead_time_hours
+    failed = failed_at <= finished
+    spend = np.where(failed, costs.corrective, costs.preventive) + costs.inspection * inspections
+    spend[failed] += costs.downtime_per_hour * (finished - failed_at)[failed]
+    hours = outlook.running_hours + finished
+    rate = spend.sum() / hours.sum()
+    return Estimate(rate, np.std(spend - rate * hours) / hours.mean() / np.sqrt(paths), failed.mean())

@@ -1,0 +1,134 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.gearbox import Costs
+from gearwatch.core.planning.policy import solve_policy
+from planning.monte_carlo import search_grid, simulate_policy
+
+COSTS = Costs(inspection=100, preventive=3500, corrective=4800, downtime_per_hour=50)
+PAPER = {"drift": 4.5e-3, "diffusion_variance": 1.4256e-4, "costs": COSTS}
+NONLINEAR = PAPER | {"drift": 1e-4, "diffusion_variance": 2e-6, "time_exponent": 1.5}
+DECAYING = PAPER | {"threshold_decay": 0.2}
+
+
+def at(hours, threshold):
+    return {"inspection_interval_hours": hours, "preventive_threshold": threshold}
+
+
+@pytest.mark.parametrize(
+    ("model", "hours", "threshold", "cost", "risk"),
+    [
+        (PAPER, 155, 0.907, 29.4021, 0.9318),
+        (PAPER, 40, 0.75, 21.3336, 0.0516),
+        (DECAYING, 151, 0.752, 26.5142, 0.6733),
+        (NONLINEAR, 151, 0.752, 11.2644, 0.4735),
+    ],
+)
+def test_a_given_policy_has_its_reference_cost(model, hours, threshold, cost, risk):
+    policy = solve_policy(**model, **at(hours, threshold))
+    assert (policy.inspection_interval_hours, policy.preventive_threshold) == (hours, threshold)
+    assert policy.cost_per_hour == pytest.approx(cost, rel=2e-5)
+    assert policy.failure_probability == pytest.approx(risk, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "hours", "threshold", "cost"), [(PAPER, 50.94, 0.7587, 20.9936), (DECAYING, 86.82, 0.8054, 21.3721)]
+)
+def test_the_optimum_is_the_lowest_of_several_minima(model, hours, threshold, cost):
+    policy = solve_policy(**model)
+    assert policy.cost_per_hour == pytest.approx(cost, rel=2e-5)
+    assert policy.inspection_interval_hours == pytest.approx(hours, rel=0.01)
+    assert policy.preventive_threshold == pytest.approx(threshold, abs=0.003)
+
+
+def test_either_decision_can_be_optimised_alone():
+    assert solve_policy(**PAPER, **at(50.94, None)).preventive_threshold == pytest.approx(0.7587, abs=0.002)
+    assert solve_policy(**PAPER, **at(None, 0.7587)).inspection_interval_hours == pytest.approx(50.94, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_monte_carlo_agrees_on_random_parameters(seed):
+    rng = np.random.default_rng(seed)
+    life_hours, exponent = 10 ** rng.uniform(1, 5), rng.choice([1, 1, 0.7, 1.5, 2.5])
+    model = {
+        "drift": life_hours**-exponent,
+        "diffusion_variance": life_hours**-exponent * 10 ** rng.uniform(-3, -0.3),
+        "time_exponent": exponent,
+        "threshold_decay": rng.choice([0, 0, 0.05, 0.5]),
+        "costs": Costs(rng.uniform(1, 200), 3500, rng.uniform(4e3, 4e4), rng.uniform(0, 1e5) / life_hours),
+        **at(life_hours * 10 ** rng.uniform(-1.4, 0), rng.uniform(0.5, 1)),
+    }
+    policy, simulated = solve_policy(**model), simulate_policy(rng, **model, paths=40_000)
+    assert policy.cost_per_hour == pytest.approx(simulated.cost_per_hour, abs=4 * simulated.standard_error, rel=2e-4)
+    assert policy.failure_probability == pytest.approx(simulated.failure_probability, abs=0.01)
+
+
+def test_no_point_of_a_monte_carlo_grid_is_really_cheaper_than_the_optimum():
+    _, hours, threshold = search_grid(np.random.default_rng(0), points=10, paths=2000, **PAPER)
+    assert solve_policy(**PAPER).cost_per_hour <= solve_policy(**PAPER, **at(hours, threshold)).cost_per_hour
+
+
+def test_without_diffusion_one_stop_just_before_the_failure_is_best():
+    policy = solve_policy(**PAPER | {"diffusion_variance": 0})
+    assert policy.cost_per_hour == pytest.approx((100 + 3500) * 4.5e-3, rel=1e-3)
+
+
+def test_free_and_all_but_continuous_inspection_replaces_at_the_threshold():
+    policy = solve_policy(**PAPER | {"costs": Costs(0, 3500, 4800, 50)}, **at(1e-6, 0.9))
+    assert policy.cost_per_hour == pytest.approx(3500 * 4.5e-3 / 0.9, rel=1e-4)
+
+
+def test_with_huge_diffusion_a_life_still_lasts_its_mean_and_the_wait_for_the_next_stop():
+    policy = solve_policy(drift=0.01, diffusion_variance=100, costs=Costs(0, 1000, 1000, 0), **at(1e-3, 1))
+    assert policy.cost_per_hour == pytest.approx(1000 / 100, rel=1e-3)
+
+
+def test_a_cap_on_failure_probability_is_met_at_a_price():
+    capped = solve_policy(**PAPER, max_failure_probability=0.01)
+    assert 0.009 < capped.failure_probability <= 0.01
+    assert 20.9936 < capped.cost_per_hour < 22.4
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"drift": 0}, "drift"),
+        ({"diffusion_variance": -1}, "diffusion_variance"),
+        ({"time_exponent": math.nan}, "time_exponent"),
+        (at(40, 1.5), "preventive_threshold"),
+        (at(0, 0.5), "inspection_interval_hours"),
+        (at(1e-5, 0.9) | {"threshold_decay": 0.2}, "too many inspections"),
+        (at(155, 0.907) | {"max_failure_probability": 0.01}, "the least is 0.93"),
+    ],
+)
+def test_what_cannot_be_computed_is_refused_with_its_cause(change, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        solve_policy(**PAPER | change)
+
+
+def powers_of_ten(low, high):
+    return st.floats(low, high).map(lambda power: 10**power)
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    drift=powers_of_ten(-12, 3),
+    scatter=powers_of_ten(-20, 9),
+    exponent=st.sampled_from([0.1, 0.5, 1, 1, 2, 10]),
+    decay=st.sampled_from([0, 0, 1e-9, 0.2, 1e3]),
+    hours=st.none() | powers_of_ten(-9, 12),
+    threshold=st.none() | st.floats(0, 1),
+)
+def test_any_finite_input_is_priced_or_refused(drift, scatter, exponent, decay, hours, threshold):
+    model = {"drift": drift, "diffusion_variance": drift * scatter, "time_exponent": exponent, "threshold_decay": decay}
+    try:
+        policy = solve_policy(**model, costs=COSTS, **at(hours, threshold))
+    except InvalidInputError:
+        return
+    assert 0 < policy.cost_per_hour < math.inf
+    assert 0 <= policy.failure_probability <= 1
