@@ -54,7 +54,8 @@ class Assessment:
     `reasons` are sentences for a planner. `failure_risk` is the probability of failure within one lead time, and
     `life_basis` says what the remaining life mostly rests on. `running_share` is the share of calendar time that
     the gearbox has lately run, which turns running hours into dates. `onset_at` stays set through stops and sensor
-    faults. `provisional` is true while the baseline is still filling.
+    faults. `provisional` is true while the baseline is still filling, or while late data waits to be folded in.
+    `model` names the bundles that made the assessment.
     """
 
     captured_at: datetime
@@ -72,3 +73,4 @@ class Assessment:
     channel_faults: tuple[ChannelFault, ...] = ()
     clipped_channels: tuple[str, ...] = ()
     speed_without_vibration: bool = False
+    model: str | None = None

@@ -1,10 +1,13 @@
 """The JSON form of a gearbox: the body of its PUT, and the gearbox file of a manifest."""
 
 import math
-from typing import Annotated, Literal, Self
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import (
     Bearing,
     Costs,
@@ -17,6 +20,7 @@ from gearwatch.core.gearbox import (
 )
 
 PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
+GEARBOX_ID = r"^[A-Za-z0-9_.-]{1,128}$"
 MAX_PROFILE_SHIFT_TEETH = 6
 MAX_SPEED_RPM = 200_000
 
@@ -171,10 +175,19 @@ class GearboxSpec(Spec):
         )
 
 
+def check_gearbox_id(gearbox_id: str) -> str:
+    if not re.fullmatch(GEARBOX_ID, gearbox_id) or not gearbox_id.strip("."):
+        raise InvalidInputError("a gearbox id takes 1 to 128 letters, digits, '_', '-' and '.', and not dots alone")
+    return gearbox_id
+
+
 def explain(error: ValidationError) -> str:
+    return explain_problems(error.errors(include_input=False))
+
+
+def explain_problems(problems: Sequence[Mapping[str, Any]]) -> str:
     """One line that names each wrong field, without echoing the input."""
-    problems = (
-        (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))
-        for problem in error.errors(include_input=False)[:10]
+    named = (
+        (".".join(map(str, each["loc"]))[:100], each["msg"].removeprefix("Value error, ")) for each in problems[:10]
     )
-    return "; ".join(f"{field}: {message}" if field else message for field, message in problems)
+    return "; ".join(f"{field}: {message[:300]}" if field else message[:300] for field, message in named)

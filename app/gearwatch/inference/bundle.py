@@ -1,6 +1,9 @@
 """A model bundle: ONNX files and a manifest with their hashes. It holds no pickle and no code."""
 
 import hashlib
+import io
+import zipfile
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +11,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.errors import InvalidInputError, TooLargeError
 
 MANIFEST = "manifest.json"
+MAX_BUNDLE_BYTES = 64_000_000
 
 BundleKind = Literal["health", "diagnosis", "classifier"]
 
@@ -73,6 +77,29 @@ def load_bundle(folder: Path) -> Bundle:
         return read_bundle(lambda name: (folder / name).read_bytes())
     except OSError as error:
         raise InvalidInputError(f"{folder} is not a model bundle: {error.strerror}: {error.filename}") from error
+
+
+def zip_bundle(bundle: Bundle) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(MANIFEST, bundle.manifest.model_dump_json())
+        for name, content in bundle.files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def unzip_bundle(content: bytes) -> Bundle:
+    """Read a zip of a bundle's files, or of its folder."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BUNDLE_BYTES:
+                raise TooLargeError(f"the bundle unpacks to more than {MAX_BUNDLE_BYTES:,} bytes")
+            members = {Path(member.filename).name: member for member in archive.infolist()}
+            return read_bundle(lambda name: archive.read(members[name]))
+    except KeyError as error:
+        raise InvalidInputError(f"the bundle lacks {error.args[0]}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InvalidInputError(f"the bundle is not a readable zip file: {error}") from error
 
 
 def read_bundle(read: Callable[[str], bytes]) -> Bundle:

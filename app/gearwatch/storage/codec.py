@@ -13,6 +13,11 @@ def encode(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_pack_array)
 
 
+def to_json(value: object) -> bytes:
+    """For dataclasses that hold no arrays."""
+    return msgspec.json.encode(value, enc_hook=_pack_array)
+
+
 def decode(data: bytes, kind: type[T]) -> T:
     """Arrays come back read-only."""
     value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]

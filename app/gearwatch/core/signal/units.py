@@ -3,11 +3,12 @@
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.constants import g as STANDARD_GRAVITY  # noqa: N812
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Gearbox
+
+STANDARD_GRAVITY = 9.80665  # m/s²
 
 Unit = Literal["g", "mg", "m/s2", "mm/s2", "in/s2", "V", "mV", "counts"]
 

@@ -11,7 +11,7 @@ from gearwatch.core.signal.units import Unit, g_per_unit, parse_unit
 
 MIN_RATE_HZ, MAX_RATE_HZ = 1e3, 200e3
 MIN_DURATION_S, MAX_DURATION_S = 0.1, 60.0
-MAX_VALUES = 24_000_000
+MAX_VALUES = 48_000_000  # four channels at the highest rate for the longest time
 MAX_ACCELERATION_G = 1e5
 RATE_TOLERANCE = 1e-4
 

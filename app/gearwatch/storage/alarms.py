@@ -1,0 +1,97 @@
+"""Alarms. A row is never deleted: it is cleared by the data, and acknowledged and closed by people."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, update
+
+from gearwatch.core.alarms import Cause, Episode
+from gearwatch.storage.tables import END_OF_TIME, alarms, gearboxes
+
+AlarmStatus = Literal["open", "acknowledged", "closed"]
+AlarmFinding = Literal["confirmed", "no_fault", "sensor", "other"]
+
+a = alarms.c
+STATUS: dict[AlarmStatus | Literal["active"], ColumnElement[bool]] = {
+    "open": a.acknowledged_at.is_(None),
+    "acknowledged": a.acknowledged_at.is_not(None) & a.closed_at.is_(None),
+    "closed": a.closed_at.is_not(None),
+    "active": a.closed_at.is_(None),
+}
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """`started_at` and `cleared_at` are when the cause came and went. The other times are when things were done."""
+
+    id: int
+    gearbox: str | None
+    cause: Cause
+    status: AlarmStatus
+    message: str
+    started_at: datetime
+    cleared_at: datetime | None
+    opened_at: datetime
+    acknowledged_at: datetime | None
+    acknowledged_by: str | None
+    closed_at: datetime | None
+    closed_by: str | None
+    finding: AlarmFinding | None
+    label: str | None
+    note: str | None
+
+
+def add(connection: Connection, key: int | None, episode: Episode, *, now: datetime) -> int:
+    values = {"cause": episode.cause, "message": episode.message, "started_at": episode.started_at}
+    statement = insert(alarms).values(gearbox_key=key, cleared_at=episode.ended_at, opened_at=now, **values)
+    alarm_id: int = connection.execute(statement.returning(a.id)).scalar_one()
+    return alarm_id
+
+
+def matching(
+    connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+) -> list[Alarm]:
+    """Newest first."""
+    columns = [column for column in alarms.columns if column is not a.gearbox_key]
+    query = select(*columns, gearboxes.c.id.label("gearbox")).outerjoin_from(alarms, gearboxes).where(*conditions)
+    return [
+        Alarm(status="closed" if row["closed_at"] else "acknowledged" if row["acknowledged_at"] else "open", **row)
+        for row in map(dict, connection.execute(query.order_by(a.id.desc()).limit(limit).offset(offset)).mappings())
+    ]
+
+
+def overlapping(connection: Connection, key: int, episode: Episode) -> list[Alarm]:
+    return matching(
+        connection,
+        a.gearbox_key == key,
+        a.cause == episode.cause,
+        a.started_at < (episode.ended_at or END_OF_TIME),
+        or_(a.cleared_at.is_(None), a.cleared_at > episode.started_at),
+    )
+
+
+def standing(connection: Connection, cause: Cause) -> dict[int | None, int]:
+    """Alarm ids by gearbox key."""
+    query = select(a.gearbox_key, a.id).where(a.cause == cause, a.cleared_at.is_(None))
+    return dict(connection.execute(query).all())
+
+
+def clear_others(
+    connection: Connection, key: int, *, causes: Collection[Cause], kept: Collection[int], at: datetime
+) -> None:
+    others = (a.gearbox_key == key, a.cause.in_(causes), a.cleared_at.is_(None), a.id.not_in(kept))
+    connection.execute(update(alarms).where(*others).values(cleared_at=at))
+
+
+def change(connection: Connection, alarm_id: int, *conditions: ColumnElement[bool], **values: object) -> bool:
+    return connection.execute(update(alarms).where(a.id == alarm_id, *conditions).values(values)).rowcount == 1
+
+
+def count_open(connection: Connection, keys: Collection[int] | None = None) -> dict[int | None, int]:
+    """Unacknowledged alarms by gearbox key."""
+    query = select(a.gearbox_key, func.count()).where(STATUS["open"]).group_by(a.gearbox_key)
+    if keys is not None:
+        query = query.where(a.gearbox_key.in_(keys))
+    return dict(connection.execute(query).all())

@@ -1,0 +1,54 @@
+"""Model bundles, and which of them is installed for each gearbox type."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from gearwatch.storage.tables import bundles, installations
+
+i = installations.c
+
+
+@dataclass(frozen=True)
+class Installation:
+    id: int
+    type: str
+    kind: str
+    bundle_id: str
+    installed_at: datetime
+    rolled_back_at: datetime | None
+
+
+def archive(connection: Connection, bundle_id: str) -> bytes:
+    content: bytes = connection.execute(select(bundles.c.archive).where(bundles.c.id == bundle_id)).scalar_one()
+    return content
+
+
+def save(connection: Connection, bundle_id: str, content: bytes) -> None:
+    """Saving a bundle again mends a damaged copy."""
+    if not connection.execute(update(bundles).where(bundles.c.id == bundle_id).values(archive=content)).rowcount:
+        connection.execute(insert(bundles).values(id=bundle_id, archive=content))
+
+
+def install(connection: Connection, gearbox_type: str, *, kind: str, bundle_id: str, now: datetime) -> None:
+    values = {"type": gearbox_type, "kind": kind, "bundle_id": bundle_id, "installed_at": now}
+    connection.execute(insert(installations).values(values))
+
+
+def roll_back(connection: Connection, installation_id: int, *, now: datetime) -> None:
+    connection.execute(update(installations).where(i.id == installation_id).values(rolled_back_at=now))
+
+
+def history(connection: Connection, *conditions: ColumnElement[bool]) -> list[Installation]:
+    return [Installation(*row) for row in connection.execute(select(installations).where(*conditions).order_by(i.id))]
+
+
+def in_use(connection: Connection, gearbox_type: str | None) -> dict[str, Installation]:
+    """By kind: the latest installation that was not rolled back."""
+    return {each.kind: each for each in history(connection, i.type == gearbox_type, i.rolled_back_at.is_(None))}
+
+
+def ids_in_use(connection: Connection, gearbox_type: str | None) -> str:
+    """The form that each gearbox row carries, so that ingest needs no further query."""
+    return " ".join(sorted(each.bundle_id for each in in_use(connection, gearbox_type).values()))

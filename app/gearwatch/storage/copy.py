@@ -1,0 +1,34 @@
+"""Copy one whole database into another, of either kind: a backup, a restore, or a move to PostgreSQL."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Table, func, insert, literal, select, tuple_
+
+from gearwatch.core.errors import ConflictError
+from gearwatch.storage.database import Database
+from gearwatch.storage.tables import leases, metadata, sessions, waveforms
+
+
+def copy_database(source: Database, target: Database, *, on_rows: Callable[[int], object]) -> None:
+    """Copy one moment of `source`, less sign-ins and leases, in one transaction. Both have this release's schema."""
+    tables = [table for table in metadata.sorted_tables if table not in (leases, sessions)]
+    with source.frozen() as reader, target.write(fleet_wide=True) as writer:
+        for table in tables:
+            if writer.execute(select(literal(1)).select_from(table).limit(1)).first():
+                raise ConflictError(f"the target database is not empty (it has {table.name}); nothing was changed")
+        for table in tables:
+            for rows in _batches(reader, table, size=8 if table is waveforms else 500):
+                writer.execute(insert(table), rows)
+                on_rows(len(rows))
+            if not target.sqlite_file and (serial := table.autoincrement_column) is not None:
+                sequence = func.pg_get_serial_sequence(table.name, serial.name)
+                writer.execute(select(func.setval(sequence, func.max(serial))))
+
+
+def _batches(connection: Connection, table: Table, *, size: int) -> Iterator[list[dict[str, Any]]]:
+    key = list(table.primary_key)
+    query = first = select(table).order_by(*key).limit(size)
+    while rows := [dict(row) for row in connection.execute(query).mappings()]:
+        yield rows
+        query = first.where(tuple_(*key) > tuple_(*(literal(rows[-1][column.name], column.type) for column in key)))

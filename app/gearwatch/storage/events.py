@@ -1,0 +1,50 @@
+"""Recorded events. A withdrawn one stays on record and leaves the fold."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from gearwatch.core.events import Event
+from gearwatch.storage import codec
+from gearwatch.storage.tables import events
+
+e = events.c
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedEvent(Event):
+    id: int
+    note: str | None
+    recorded_at: datetime
+    recorded_by: str
+    withdrawn_at: datetime | None
+    withdrawn_by: str | None
+
+
+def add(connection: Connection, key: int, event: Event, *, note: str | None, by: str, now: datetime) -> int:
+    values = {"at": event.at, "packed": codec.encode(event), "note": note, "recorded_at": now, "recorded_by": by}
+    event_id: int = connection.execute(insert(events).values(gearbox_key=key, **values).returning(e.id)).scalar_one()
+    return event_id
+
+
+def withdraw(connection: Connection, event_id: int, *, by: str, now: datetime) -> None:
+    this = update(events).where(e.id == event_id, e.withdrawn_at.is_(None))
+    connection.execute(this.values(withdrawn_at=now, withdrawn_by=by))
+
+
+def recorded(connection: Connection, key: int, *conditions: ColumnElement[bool]) -> list[RecordedEvent]:
+    beside = [e.id, e.note, e.recorded_at, e.recorded_by, e.withdrawn_at, e.withdrawn_by]
+    query = select(e.packed, *beside).where(e.gearbox_key == key, *conditions).order_by(e.at, e.id)
+    return [
+        RecordedEvent(**vars(codec.decode(row.packed, Event)), **{c.name: getattr(row, c.name) for c in beside})
+        for row in connection.execute(query)
+    ]
+
+
+def standing_after(connection: Connection, key: int, moment: datetime) -> list[Event]:
+    """In folding order, which for events at one time does not depend on which was recorded first."""
+    query = select(e.at, e.packed).where(e.gearbox_key == key, e.at > moment, e.withdrawn_at.is_(None))
+    found = [codec.decode(packed, Event) for _, packed in sorted(map(tuple, connection.execute(query)))]
+    order = ("inspection", "failure", "repair", "replacement", "sensor_change", "baseline")
+    return sorted(found, key=lambda event: (event.at, order.index(event.kind)))

@@ -1,0 +1,28 @@
+"""The state of each gearbox's fold: its head, and checkpoints to go back to."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from gearwatch.storage.tables import checkpoints, folds
+
+c = checkpoints.c
+_SAVE = update(folds).where(folds.c.gearbox_key == bindparam("key"))
+
+
+def save_head(connection: Connection, key: int, packed: bytes) -> None:
+    connection.execute(_SAVE, {"key": key, "packed": packed})
+
+
+def add_checkpoint(connection: Connection, key: int, folded_until: datetime, packed: bytes) -> None:
+    connection.execute(insert(checkpoints).values(gearbox_key=key, folded_until=folded_until, packed=packed))
+
+
+def checkpoint_before(connection: Connection, key: int, moment: datetime) -> tuple[datetime | None, bytes | None]:
+    query = select(c.folded_until, c.packed).where(c.gearbox_key == key, c.folded_until < moment)
+    row = connection.execute(query.order_by(c.folded_until.desc()).limit(1)).first()
+    return (row.folded_until, row.packed) if row else (None, None)
+
+
+def drop_checkpoints_after(connection: Connection, key: int, moment: datetime) -> None:
+    connection.execute(delete(checkpoints).where(c.gearbox_key == key, c.folded_until > moment))

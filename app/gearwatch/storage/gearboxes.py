@@ -1,0 +1,162 @@
+"""The gearbox row: its description, its latest assessment, and how far its fold has come."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, insert, literal, or_, select, update
+
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.errors import NotFoundError
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.formats.gearbox_spec import GearboxSpec
+from gearwatch.storage import codec
+from gearwatch.storage.tables import Instant, folds, gearboxes, priors
+
+g = gearboxes.c
+
+
+@dataclass(frozen=True)
+class GearboxRow:
+    key: int
+    id: str
+    type: str | None
+    description: str | None
+    action: str
+    latest_at: datetime | None
+    heard_at: datetime | None
+    revision: int
+    folded_until: datetime | None
+    dirty_from: datetime | None
+    bundle_ids: str
+    plan_inputs: str | None
+    plan_due: bool
+    problem: str | None
+    packed_assessment: bytes | None
+    packed_recommendation: bytes | None
+    spec: str
+
+    @property
+    def gearbox(self) -> Gearbox:
+        return _parse_spec(self.spec)
+
+    @property
+    def assessment(self) -> Assessment | None:
+        return codec.decode(self.packed_assessment, Assessment) if self.packed_assessment else None
+
+
+@dataclass(frozen=True)
+class Head:
+    """A gearbox with its fold as it stands, and its type's prior at the time asked for."""
+
+    row: GearboxRow
+    packed_fold: bytes | None
+    packed_prior: bytes | None
+
+
+ROW = [g[name] for name in GearboxRow.__dataclass_fields__]
+_BY_ID = select(*ROW).where(g.id == bindparam("id"))
+_PRIOR = (
+    select(priors.c.packed)
+    .where(priors.c.type == g.type, priors.c.superseded.is_(False), priors.c.effective_after < bindparam("at"))
+    .order_by(priors.c.effective_after.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_HEAD = _BY_ID.add_columns(folds.c.packed, _PRIOR).join_from(gearboxes, folds)
+_SWAP = update(gearboxes).where(g.key == bindparam("old_key"), g.revision == bindparam("old_revision"))
+
+
+@lru_cache(maxsize=4096)
+def _parse_spec(spec: str) -> Gearbox:
+    return GearboxSpec.model_validate_json(spec).to_core()
+
+
+def find(connection: Connection, gearbox_id: str) -> GearboxRow | None:
+    row = connection.execute(_BY_ID, {"id": gearbox_id}).first()
+    return GearboxRow(*row) if row else None
+
+
+def get(connection: Connection, gearbox_id: str) -> GearboxRow:
+    return find(connection, gearbox_id) or _missing(gearbox_id)
+
+
+def get_head(connection: Connection, gearbox_id: str, *, prior_at: datetime) -> Head:
+    *row, packed_fold, packed_prior = connection.execute(_HEAD, {"id": gearbox_id, "at": prior_at}).first() or _missing(
+        gearbox_id
+    )
+    return Head(GearboxRow(*row), packed_fold, packed_prior)
+
+
+def _missing(gearbox_id: str) -> Any:
+    raise NotFoundError(f"there is no gearbox {gearbox_id}; register it first")
+
+
+def add(connection: Connection, gearbox_id: str, **values: object) -> None:
+    fresh = {"state": "learning", "action": "none", "urgency": 0.0, "bytes_per_day": 0.0, "revision": 0}
+    statement = insert(gearboxes).values(id=gearbox_id, plan_due=False, **fresh, **values).returning(g.key)
+    connection.execute(insert(folds).values(gearbox_key=connection.execute(statement).scalar_one()))
+
+
+def swap(connection: Connection, row: GearboxRow, **values: object) -> bool:
+    """Update and lock the row, unless it has changed since it was read."""
+    guard = {"old_key": row.key, "old_revision": row.revision, "revision": row.revision + 1}
+    return connection.execute(_SWAP, guard | values).rowcount == 1
+
+
+def change(connection: Connection, key: int, *conditions: ColumnElement[bool], **values: object) -> bool:
+    """Update and lock the row, without disturbing a fold in progress."""
+    return connection.execute(update(gearboxes).where(g.key == key, *conditions).values(values)).rowcount == 1
+
+
+def mark_dirty(connection: Connection, which: ColumnElement[bool], since: datetime, **values: object) -> None:
+    """Have these gearboxes folded again from `since`, and make any fold in progress start again."""
+    earliest = earlier(g.dirty_from, since)
+    changes = {"dirty_from": earliest, "revision": g.revision + 1, "retry_at": None} | values
+    connection.execute(update(gearboxes).where(which).values(changes))
+
+
+def earlier(column: ColumnElement[datetime], moment: datetime) -> ColumnElement[datetime]:
+    return case((column < moment, column), else_=literal(moment, Instant))
+
+
+def later(column: ColumnElement[datetime], moment: datetime) -> ColumnElement[datetime]:
+    return case((column > moment, column), else_=literal(moment, Instant))
+
+
+def matching(connection: Connection, *conditions: ColumnElement[bool]) -> list[GearboxRow]:
+    return [GearboxRow(*row) for row in connection.execute(select(*ROW).where(*conditions).order_by(g.id))]
+
+
+def due(connection: Connection, condition: ColumnElement[bool], *, now: datetime, limit: int) -> Sequence[str]:
+    """Ids that need background work, the most urgent first, leaving out those that wait after a failure."""
+    ready = or_(g.retry_at.is_(None), g.retry_at <= now)
+    return connection.scalars(select(g.id).where(condition, ready).order_by(g.urgency.desc()).limit(limit)).all()
+
+
+def page(
+    connection: Connection, *, search: str | None, exactly: dict[str, str], limit: int | None, offset: int
+) -> tuple[list[GearboxRow], int]:
+    """One page by urgency, and how many gearboxes match in all."""
+    conditions = [g[name] == value for name, value in exactly.items()]
+    if search:
+        conditions.append(or_(*(text.icontains(search, autoescape=True) for text in (g.id, g.type, g.description))))
+    order = (g.urgency.desc(), g.id)
+    keys = select(g.key).where(*conditions).order_by(*order).limit(limit).offset(offset)
+    rows = connection.execute(select(*ROW).where(g.key.in_(keys)).order_by(*order)).all()
+    return [GearboxRow(*row) for row in rows], count(connection, *conditions)
+
+
+def count(connection: Connection, *conditions: ColumnElement[bool]) -> int:
+    return connection.execute(select(func.count()).select_from(gearboxes).where(*conditions)).scalar_one()
+
+
+def count_by(connection: Connection, column: str) -> dict[str, int]:
+    query = select(g[column], func.count()).where(g[column].is_not(None)).group_by(g[column])
+    return dict(connection.execute(query).all())
+
+
+def bytes_per_day(connection: Connection, *, now: datetime) -> float:
+    return float(connection.scalar(select(func.sum(g.bytes_per_day)).where(g.silent_after >= now)) or 0)

@@ -1,0 +1,23 @@
+"""Leases, by which replicas agree who runs a background job."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, delete, or_
+from sqlalchemy.dialects import postgresql, sqlite
+
+from gearwatch.storage.tables import leases
+
+
+def take(connection: Connection, name: str, *, holder: str, now: datetime, duration: timedelta) -> bool:
+    """Take a free or expired lease, or renew one's own."""
+    terms = {"holder": holder, "expires_at": now + duration}
+    insert = sqlite.insert(leases) if connection.dialect.name == "sqlite" else postgresql.insert(leases)
+    available = or_(leases.c.holder == holder, leases.c.expires_at <= now)
+    upsert = insert.values(name=name, **terms).on_conflict_do_update(
+        index_elements=["name"], set_=terms, where=available
+    )
+    return connection.execute(upsert.returning(leases.c.name)).first() is not None
+
+
+def release_all(connection: Connection, *, holder: str) -> None:
+    connection.execute(delete(leases).where(leases.c.holder == holder))

@@ -1,0 +1,86 @@
+"""Waveforms as they were posted: float32 under zstd, in the database or in an object store."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import zstandard
+from sqlalchemy import Connection, delete, func, insert, select
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.errors import UnavailableError
+from gearwatch.storage.object_store import ObjectStore
+from gearwatch.storage.tables import waveforms
+
+w = waveforms.c
+_INSERT = insert(waveforms)
+
+
+@dataclass(frozen=True)
+class StoredWaveform:
+    """Holds either the compressed samples or the key of the object that does."""
+
+    digest: bytes
+    stored_bytes: int
+    object_key: str | None
+    compressed: bytes | None
+
+
+def digest_of(samples: Floats) -> bytes:
+    return hashlib.sha256(_little_endian(samples)).digest()
+
+
+def prepare(samples: Floats, store: ObjectStore | None, *, name: str) -> StoredWaveform:
+    """Compress, and upload if there is a store, so that no committed row ever points at a missing object."""
+    digest = digest_of(samples)
+    compressed = zstandard.ZstdCompressor(level=1, write_checksum=True).compress(_little_endian(samples))
+    if store is None:
+        return StoredWaveform(digest, len(compressed), None, compressed)
+    object_key = f"{name}-{digest.hex()[:16]}.f32.zst"
+    store.put(object_key, compressed)
+    return StoredWaveform(digest, len(compressed), object_key, None)
+
+
+def _little_endian(samples: Floats) -> memoryview:
+    return samples.astype("<f4", copy=False).data.cast("B")
+
+
+def add(connection: Connection, key: int, captured_at: datetime, waveform: StoredWaveform) -> None:
+    content = {name: getattr(waveform, name) for name in ("stored_bytes", "object_key", "compressed")}
+    connection.execute(_INSERT, {"gearbox_key": key, "captured_at": captured_at, **content})
+
+
+def load(
+    connection: Connection, store: ObjectStore | None, key: int, captured_at: datetime, *, channels: int
+) -> Floats | None:
+    """Samples x channels, or None once thinned."""
+    query = select(w.object_key, w.compressed).where(w.gearbox_key == key, w.captured_at == captured_at)
+    row = connection.execute(query).first()
+    if row is None:
+        return None
+    if row.object_key is None:
+        compressed = row.compressed
+    elif store:
+        compressed = store.get(row.object_key)
+    else:
+        raise UnavailableError("this waveform is in an object store, but GEARWATCH_WAVEFORM_URL is not set")
+    return np.frombuffer(zstandard.decompress(compressed), dtype="<f4").reshape(-1, channels)
+
+
+def sizes(connection: Connection, key: int, *, before: datetime) -> dict[datetime, int]:
+    query = select(w.captured_at, w.stored_bytes).where(w.gearbox_key == key, w.captured_at < before)
+    return dict(connection.execute(query.order_by(w.captured_at)).all())
+
+
+def remove(connection: Connection, key: int, times: Sequence[datetime]) -> list[str]:
+    """Return the keys of the objects that may be deleted once this has committed."""
+    statement = delete(waveforms).where(w.gearbox_key == key, w.captured_at.in_(times)).returning(w.object_key)
+    return [object_key for object_key in connection.scalars(statement) if object_key]
+
+
+def totals(connection: Connection) -> tuple[int, int]:
+    """How many waveforms are kept, and their bytes."""
+    count, size = connection.execute(select(func.count(), func.sum(w.stored_bytes))).one()
+    return count, int(size or 0)
