@@ -1,0 +1,64 @@
+"""What the scheduler does on each tick. The database says what is due, and a lease says who does it."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement
+
+from gearwatch.services import planning, refolding, watchdog
+from gearwatch.services.problems import note_problem
+from gearwatch.services.runtime import Runtime
+from gearwatch.storage import gearboxes, leases
+from gearwatch.storage.gearboxes import g
+
+LEASE = timedelta(seconds=20)
+PASS_BUDGET_S = 5.0
+TURN_BUDGET_S = 1.0
+MOST_IN_A_PASS = 1000
+
+
+def refold(runtime: Runtime) -> None:
+    """Late arrivals, corrections, new models and new priors. Each gearbox gets a turn, so none holds up the rest."""
+    _for_each_due(
+        runtime,
+        "refold",
+        g.dirty_from.is_not(None),
+        lambda gearbox_id: refolding.catch_up(runtime, gearbox_id, budget_s=TURN_BUDGET_S),
+    )
+
+
+def replan(runtime: Runtime) -> None:
+    """Only gearboxes whose inputs have moved are due."""
+    due = g.plan_due & g.dirty_from.is_(None)
+    _for_each_due(runtime, "replan", due, lambda gearbox_id: planning.refresh_plan(runtime, gearbox_id))
+
+
+def watch(runtime: Runtime) -> None:
+    if _take_lease(runtime, "watch"):
+        watchdog.watch(runtime)
+
+
+def release_leases(runtime: Runtime) -> None:
+    with runtime.database.write() as connection:
+        leases.release_all(connection, holder=runtime.process_id)
+
+
+def _for_each_due(runtime: Runtime, job: str, condition: ColumnElement[bool], work: Callable[[str], object]) -> None:
+    with runtime.database.read() as connection:
+        due = gearboxes.due(connection, condition, now=runtime.clock(), limit=MOST_IN_A_PASS)
+    if not due or not _take_lease(runtime, job):
+        return
+    deadline = time.monotonic() + PASS_BUDGET_S
+    for gearbox_id in due:
+        try:
+            work(gearbox_id)
+        except Exception as error:
+            note_problem(runtime, gearbox_id, error)
+        if time.monotonic() > deadline:
+            return
+
+
+def _take_lease(runtime: Runtime, job: str) -> bool:
+    with runtime.database.write() as connection:
+        return leases.take(connection, job, holder=runtime.process_id, now=runtime.clock(), duration=LEASE)

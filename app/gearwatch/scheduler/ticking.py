@@ -1,0 +1,59 @@
+"""APScheduler with its jobs in memory, since processes cannot share a job store."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from gearwatch.core.errors import UnavailableError
+from gearwatch.scheduler import jobs
+from gearwatch.services import deliveries
+from gearwatch.services.runtime import Runtime
+from gearwatch.services.webhooks import MOST_WEBHOOKS
+from gearwatch.storage.webhooks import Webhook
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def running_scheduler(runtime: Runtime) -> Iterator[None]:
+    """On leaving, work in hand is finished and the leases are handed back."""
+    scheduler = BackgroundScheduler(
+        timezone=UTC,
+        executors={"default": ThreadPoolExecutor(4), "receivers": ThreadPoolExecutor(MOST_WEBHOOKS)},
+        job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
+    )
+    stopping = threading.Event()
+
+    def drain(webhook: Webhook) -> None:
+        while not stopping.is_set() and deliveries.deliver_next(runtime, webhook):
+            pass
+
+    def deliver(runtime: Runtime) -> None:
+        """A job for each receiver, so that a dead one holds up only its own thread."""
+        for webhook in deliveries.waiting_receivers(runtime):
+            job = {"id": f"webhook-{webhook.id}", "executor": "receivers", "replace_existing": True}
+            if not stopping.is_set():
+                scheduler.add_job(_unless_unavailable, args=(drain, webhook), **job)
+
+    for tick, seconds in ((jobs.refold, 2), (jobs.replan, 5), (jobs.watch, 15), (deliver, 1)):
+        first = datetime.now(UTC)
+        scheduler.add_job(_unless_unavailable, "interval", (tick, runtime), seconds=seconds, next_run_time=first)
+    scheduler.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        scheduler.shutdown()
+        _unless_unavailable(jobs.release_leases, runtime)
+
+
+def _unless_unavailable(work: Callable[..., None], subject: object) -> None:
+    try:
+        work(subject)
+    except UnavailableError as error:
+        logger.warning("background work must wait", extra={"job": work.__name__, "cause": str(error)})

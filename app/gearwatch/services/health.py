@@ -1,0 +1,75 @@
+"""A gearbox's latest assessment, and its history."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from gearwatch.core.assessment import Assessment
+from gearwatch.services.refolding import fresh
+from gearwatch.services.runtime import Runtime
+from gearwatch.services.timing import silence_limit
+from gearwatch.storage import assessments, plans
+from gearwatch.storage.gearboxes import GearboxRow
+from gearwatch.storage.plans import GivenAdvice
+from gearwatch.storage.tables import END_OF_TIME, EPOCH, MICROSECOND
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health(Assessment):
+    """The latest assessment. `captured_at` is null before the first snapshot.
+
+    `stale` is true when that snapshot is older than three intervals, and than half an hour. `reassessing` is true
+    while history is being folded again, and `problem` says why if that, or the plan, is failing.
+    """
+
+    captured_at: datetime | None  # type: ignore[assignment]
+    stale: bool = False
+    reassessing: bool = False
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest first. When `downsampled`, the first, the last and every peak and trough of the index are kept."""
+
+    assessments: list[Assessment]
+    downsampled: bool
+    reassessing: bool
+
+
+def get_health(runtime: Runtime, gearbox_id: str) -> Health:
+    return health_of(fresh(runtime, gearbox_id), now=runtime.clock())
+
+
+def health_of(row: GearboxRow, *, now: datetime) -> Health:
+    assessment, behind = row.assessment, row.dirty_from is not None
+    if assessment is None:
+        return Health(captured_at=None, state="learning", provisional=True, reassessing=behind, problem=row.problem)
+    stale = now - assessment.captured_at > silence_limit(row.gearbox)
+    assessment = replace(assessment, provisional=True) if behind else assessment
+    return Health(**vars(assessment), stale=stale, reassessing=behind, problem=row.problem)
+
+
+def get_history(
+    runtime: Runtime,
+    gearbox_id: str,
+    *,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    max_points: int = 1000,
+) -> History:
+    """It ends where a re-assessment has come to, so that two models' scales are never mixed."""
+    row = fresh(runtime, gearbox_id)
+    valid_until = row.dirty_from - MICROSECOND if row.dirty_from else END_OF_TIME
+    until = min(until or END_OF_TIME, valid_until)
+    with runtime.database.frozen() as connection:
+        times, thinned = assessments.chart_times(
+            connection, row.key, since=since or EPOCH, until=until, most=max_points
+        )
+        return History(assessments.at_times(connection, row.key, times), thinned, row.dirty_from is not None)
+
+
+def list_advice(runtime: Runtime, gearbox_id: str, *, limit: int = 100) -> list[GivenAdvice]:
+    """Each change of action as it was given at the time, newest first."""
+    row = fresh(runtime, gearbox_id)
+    with runtime.database.read() as connection:
+        return plans.recent_advice(connection, row.key, limit=limit)

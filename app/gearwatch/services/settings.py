@@ -1,0 +1,43 @@
+"""Settings, from environment variables that begin with GEARWATCH_."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import URL
+
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.formats.gearbox_spec import explain
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GEARWATCH_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=lambda: Path.home() / ".gearwatch")
+    database_url: SecretStr | None = None
+    waveform_url: str | None = None
+    storage_capacity_gb: float | None = Field(None, gt=0)
+    public_url: str | None = None
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @property
+    def database_file(self) -> Path:
+        return self.data_dir.expanduser() / "gearwatch.db"
+
+    @property
+    def database(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return sqlite_url(self.database_file)
+
+
+def sqlite_url(path: Path) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise InvalidInputError(f"a GEARWATCH_ setting is wrong: {explain(error)}") from None

@@ -1,0 +1,27 @@
+"""Where data time meets the wall clock."""
+
+from datetime import UTC, datetime, timedelta
+
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.gearbox import Gearbox
+
+EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
+CLOCK_SKEW = timedelta(minutes=5)
+MISSED_SNAPSHOTS = 3
+SHORTEST_SILENCE = timedelta(minutes=30)
+
+
+def check_moment(moment: datetime, name: str, *, now: datetime) -> datetime:
+    """Return the moment in UTC, if something can have happened then."""
+    if moment.tzinfo is None:
+        raise InvalidInputError(f"{name} has no time zone; end it with Z or an offset such as +01:00")
+    if moment > now + CLOCK_SKEW:
+        raise InvalidInputError(f"{name} is in the future: it is now {now:%Y-%m-%dT%H:%M:%SZ}")
+    if moment < EARLIEST:
+        raise InvalidInputError(f"{name} is before {EARLIEST.year}; the sender's clock is probably not set")
+    return moment.astimezone(UTC)
+
+
+def silence_limit(gearbox: Gearbox) -> timedelta:
+    """After this long without a snapshot a gearbox is silent, and its last answer is stale."""
+    return max(timedelta(seconds=MISSED_SNAPSHOTS * gearbox.snapshot_interval_s), SHORTEST_SILENCE)

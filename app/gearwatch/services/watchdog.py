@@ -1,0 +1,55 @@
+"""Alarms that no snapshot can raise: a silent gearbox, one that cannot be assessed, and storage filling up."""
+
+from collections.abc import Mapping
+
+from gearwatch.core.alarms import Cause, Episode
+from gearwatch.services.alarms import open_alarm
+from gearwatch.services.runtime import Runtime
+from gearwatch.services.timing import silence_limit
+from gearwatch.services.usage import storage_room
+from gearwatch.storage import alarms, gearboxes
+from gearwatch.storage.gearboxes import g
+
+RAISE_AT_DAYS, CLEAR_AT_DAYS = 14, 21
+RAISE_AT_FREE_GB, CLEAR_AT_FREE_GB = 1.0, 1.5
+
+
+def watch(runtime: Runtime) -> None:
+    now = runtime.clock()
+    with runtime.database.read() as connection:
+        silent = gearboxes.matching(connection, g.silent_after < now)
+        failing = gearboxes.matching(connection, g.problem.is_not(None))
+        known_silent, known_full = alarms.standing(connection, "silent"), alarms.standing(connection, "storage")
+    # While the service was down it could hear nobody, so each gearbox gets its whole limit after a start.
+    unheard: dict[int | None, str] = {
+        row.key: f"No snapshot has arrived since {row.heard_at:%Y-%m-%d %H:%M} UTC. Check the edge box and its link."
+        for row in silent
+        if row.key in known_silent or now > runtime.started_at + silence_limit(row.gearbox)
+    }
+    _hold(runtime, "silent", unheard)
+    _hold(runtime, "not_assessed", {row.key: f"Its assessment or plan is failing: {row.problem}" for row in failing})
+    _hold(runtime, "storage", _storage_warning(runtime, standing=bool(known_full)))
+
+
+def _storage_warning(runtime: Runtime, *, standing: bool) -> dict[int | None, str]:
+    room = storage_room(runtime)
+    days, free_gb = (CLEAR_AT_DAYS, CLEAR_AT_FREE_GB) if standing else (RAISE_AT_DAYS, RAISE_AT_FREE_GB)
+    soon = room.days_until_full is not None and room.days_until_full < days
+    if room.free_bytes is None or not (soon or room.free_bytes < free_gb * 1e9):
+        return {}
+    lasting = "" if room.days_until_full is None else f", about {room.days_until_full:.0f} days at the present rate"
+    return {None: f"Storage is filling up: {room.free_bytes / 1e9:.1f} GB left{lasting}. Add space or thin waveforms."}
+
+
+def _hold(runtime: Runtime, cause: Cause, messages: Mapping[int | None, str]) -> None:
+    """Make exactly these alarms of the cause stand, by gearbox key."""
+    with runtime.database.read() as connection:
+        if alarms.standing(connection, cause).keys() == messages.keys():
+            return
+    now = runtime.clock()
+    with runtime.database.write(fleet_wide=True) as connection:
+        standing = alarms.standing(connection, cause)
+        for key in standing.keys() - messages.keys():
+            alarms.change(connection, standing[key], cleared_at=now)
+        for key in messages.keys() - standing.keys():
+            open_alarm(connection, key, Episode(cause, messages[key], now), now=now)
