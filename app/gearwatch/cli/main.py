@@ -1,5 +1,6 @@
 """The `gearwatch` command."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -48,3 +49,5 @@ class Commands(click.Group):
 @click.version_option(package_name="gearwatch")
 def main() -> None:
     """Condition monitoring, remaining life and maintenance planning for gearboxes."""
+    # The matrices are small, and a pool of BLAS threads would only spin. It must be said before numpy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

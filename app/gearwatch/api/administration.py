@@ -1,0 +1,98 @@
+"""Keys, webhooks, models and storage. All of it needs an admin."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from gearwatch.api.dependencies import RecordId, Service, may_administer
+from gearwatch.api.errors import refusals
+from gearwatch.formats.gearbox_spec import PRINTABLE, Name, Spec
+from gearwatch.inference.bundle import MAX_BUNDLE_BYTES, BundleKind, unzip_bundle
+from gearwatch.services import access, models, usage, webhooks
+from gearwatch.storage.bundles import Installation
+from gearwatch.storage.keys import Key, Role
+from gearwatch.storage.webhooks import Webhook
+
+router = APIRouter(tags=["administration"], dependencies=[may_administer])
+
+GearboxType = Annotated[str, Path(max_length=64, pattern=PRINTABLE)]
+
+
+class NewKey(Spec):
+    role: Role
+    name: Name | None = Field(None, description="Who or what holds it. Records of its acts carry this name.")
+    gearboxes: list[str] = Field(default=[], max_length=1000, description="For an ingest key: where it may post.")
+
+
+class NewWebhook(Spec):
+    url: str = Field(max_length=2000, pattern=PRINTABLE, examples=["https://cmms.example/hooks/gearwatch"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyWithSecret(Key):
+    key: str
+
+
+@router.post("/keys", status_code=201)
+def create_key(new: NewKey, runtime: Service) -> KeyWithSecret:
+    """The secret `key` is shown this once."""
+    key, secret = access.create_key(runtime.database, now=runtime.clock(), **new.model_dump())
+    return KeyWithSecret(**vars(key), key=secret)
+
+
+@router.get("/keys")
+def list_keys(runtime: Service) -> list[Key]:
+    return access.list_keys(runtime.database)
+
+
+@router.delete("/keys/{key_id}", status_code=204, responses=refusals(404))
+def revoke_key(key_id: RecordId, runtime: Service) -> None:
+    access.revoke_key(runtime.database, key_id, now=runtime.clock())
+
+
+@router.post("/webhooks", status_code=201)
+def add_webhook(new: NewWebhook, runtime: Service) -> Webhook:
+    """An http(s) URL gets JSON signed with `secret`. An Apprise URL, such as mailto://, gets a message."""
+    return webhooks.add_webhook(runtime, new.url)
+
+
+@router.get("/webhooks")
+def list_webhooks(runtime: Service) -> list[webhooks.Receiver]:
+    return webhooks.list_webhooks(runtime)
+
+
+@router.delete("/webhooks/{webhook_id}", status_code=204, responses=refusals(404))
+def remove_webhook(webhook_id: RecordId, runtime: Service) -> None:
+    webhooks.remove_webhook(runtime, webhook_id)
+
+
+@router.get("/models")
+def list_models(runtime: Service) -> models.InstalledModels:
+    return models.list_models(runtime)
+
+
+@router.post(
+    "/types/{gearbox_type}/models",
+    status_code=201,
+    responses=refusals(413),
+    openapi_extra={"requestBody": {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}},
+    max_body_size=MAX_BUNDLE_BYTES,
+)
+async def install_model(gearbox_type: GearboxType, request: Request, runtime: Service) -> Installation:
+    """Install a zipped bundle for a type. The history of its gearboxes is assessed again."""
+    archive = await request.body()  # read here, after the key has been checked
+    return await run_in_threadpool(lambda: models.install_bundle(runtime, gearbox_type, unzip_bundle(archive)))
+
+
+@router.delete("/types/{gearbox_type}/models/{kind}", status_code=204, responses=refusals(404))
+def roll_back_model(gearbox_type: GearboxType, kind: BundleKind, runtime: Service) -> None:
+    """Go back to the bundle installed before this one, or to the shipped model."""
+    models.roll_back(runtime, gearbox_type, kind)
+
+
+@router.get("/storage")
+def get_storage(runtime: Service) -> usage.Usage:
+    return usage.storage_usage(runtime)

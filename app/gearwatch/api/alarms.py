@@ -1,0 +1,62 @@
+"""Alarms, and what people found when they looked."""
+
+import tempfile
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from gearwatch.api.dependencies import Limit, Offset, Planner, RecordId, Service, may_read
+from gearwatch.api.errors import refusals
+from gearwatch.core.alarms import Cause
+from gearwatch.formats.event_spec import Note
+from gearwatch.formats.gearbox_spec import GEARBOX_ID, Name, Spec
+from gearwatch.services import alarms, exporting
+from gearwatch.storage.alarms import Alarm, AlarmFinding, AlarmStatus
+
+router = APIRouter(prefix="/alarms", tags=["alarms"], responses=refusals(404))
+
+
+class Closing(Spec):
+    finding: AlarmFinding
+    label: Name | None = Field(None, description="The confirmed fault, for training.", examples=["tooth_damage"])
+    note: Note | None = None
+
+
+@router.get("", dependencies=[may_read])
+def list_alarms(
+    runtime: Service,
+    gearbox: Annotated[str | None, Query(pattern=GEARBOX_ID)] = None,
+    status: AlarmStatus | Literal["active"] | None = None,
+    cause: Cause | None = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+) -> list[Alarm]:
+    """Newest first. `active` means open or acknowledged."""
+    return alarms.list_alarms(runtime, gearbox_id=gearbox, status=status, cause=cause, limit=limit, offset=offset)
+
+
+@router.post("/{alarm_id}/acknowledge")
+def acknowledge_alarm(alarm_id: RecordId, runtime: Service, caller: Planner) -> Alarm:
+    return alarms.acknowledge(runtime, alarm_id, by=caller.name)
+
+
+@router.post("/{alarm_id}/close", responses=refusals(409))
+def close_alarm(alarm_id: RecordId, closing: Closing, runtime: Service, caller: Planner) -> Alarm:
+    return alarms.close(runtime, alarm_id, by=caller.name, **closing.model_dump())
+
+
+@router.get(
+    "/findings.zip",
+    dependencies=[may_read],
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def export_findings(runtime: Service) -> StreamingResponse:
+    """Snapshots of confirmed faults, and of the same gearboxes when healthy, with a labelled manifest."""
+    archive = tempfile.TemporaryFile()  # noqa: SIM115 (closed, and so deleted, when the response is dropped)
+    exporting.zip_findings(runtime, archive)
+    archive.seek(0)
+    headers = {"Content-Disposition": 'attachment; filename="findings.zip"'}
+    return StreamingResponse(iter(lambda: archive.read(1 << 20), b""), headers=headers, media_type="application/zip")

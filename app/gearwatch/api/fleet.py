@@ -1,0 +1,40 @@
+"""The whole fleet."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from gearwatch.api.dependencies import Limit, Offset, Service, Words, may_read
+from gearwatch.core.assessment import Action, State
+from gearwatch.services import fleet
+
+router = APIRouter(tags=["fleet"], dependencies=[may_read])
+
+
+@router.get("/fleet")
+def get_fleet(
+    runtime: Service,
+    search: Words = None,
+    state: State | None = None,
+    action: Action | None = None,
+    type: Words = None,
+    limit: Limit = 200,
+    offset: Offset = 0,
+) -> fleet.Fleet:
+    """Gearboxes by urgency, a page at a time. `search` looks in ids, types and descriptions."""
+    return fleet.get_fleet(
+        runtime, search=search, state=state, action=action, gearbox_type=type, limit=limit, offset=offset
+    )
+
+
+@router.get("/fleet.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+def get_fleet_csv(runtime: Service) -> Response:
+    """Every gearbox by urgency, for a spreadsheet."""
+    headers = {"Content-Disposition": 'attachment; filename="fleet.csv"'}
+    return Response(fleet.fleet_csv(runtime).encode("utf-8-sig"), headers=headers, media_type="text/csv")
+
+
+@router.get("/fleet/forecast")
+def forecast_fleet(runtime: Service, horizon_days: Annotated[float, Query(gt=0, le=3650)] = 90) -> fleet.FleetForecast:
+    """Expected failures, replacements and spend over a horizon, if the advice is followed."""
+    return fleet.forecast_fleet(runtime, horizon_days=horizon_days)

@@ -1,0 +1,90 @@
+"""A gearbox's recommendation and plans, and the policy calculator."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from gearwatch.api.dependencies import GearboxId, Limit, Moment, Service, may_read
+from gearwatch.api.errors import refusals
+from gearwatch.core.planning.plan import Plan
+from gearwatch.core.planning.policy import Policy, solve_policy
+from gearwatch.formats.gearbox_spec import CostsSpec, Spec
+from gearwatch.services import planning
+from gearwatch.storage.plans import StoredPlan
+
+router = APIRouter(tags=["planning"], dependencies=[may_read])
+
+
+class PolicyQuestion(Spec):
+    """Wear is `drift t^b + sqrt(diffusion_variance) B(t^b)`, in hours, and failure is at 1."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "drift": 4.5e-3,
+                    "diffusion_variance": 1.4256e-4,
+                    "costs": {"inspection": 100, "preventive": 3500, "corrective": 4800, "downtime_per_hour": 50},
+                }
+            ]
+        }
+    )
+
+    drift: float = Field(gt=0)
+    diffusion_variance: float = Field(ge=0)
+    costs: CostsSpec
+    time_exponent: float = Field(1, gt=0)
+    threshold_decay: float = Field(0, ge=0)
+    inspection_interval_hours: float | None = Field(None, gt=0, description="Optimised if left out.")
+    preventive_threshold: float | None = Field(None, ge=0, le=1, description="Optimised if left out.")
+    max_failure_probability: float | None = Field(None, gt=0, le=1, description="A cap per cycle.")
+
+
+class WhatIfQuestion(Spec):
+    """What is left out stays as the gearbox has it."""
+
+    costs: CostsSpec | None = None
+    lead_time_hours: float | None = Field(None, ge=0, le=1e5)
+
+
+class Surface(BaseModel):
+    """Rows are intervals and columns are thresholds."""
+
+    inspection_intervals_hours: list[float]
+    preventive_thresholds: list[float]
+    cost_per_hour: list[list[float]]
+    failure_probability: list[list[float]]
+
+
+class WhatIfAnswer(BaseModel):
+    plan: Plan
+    risk_within_lead_time: float | None
+    surface: Surface | None = Field(description="Null unless the gearbox is degrading.")
+
+
+@router.get("/gearboxes/{gearbox_id}/recommendation", responses=refusals(404))
+def get_recommendation(gearbox_id: GearboxId, runtime: Service, before: Moment | None = None) -> planning.Advice:
+    """What to do, by when and why. Give `before` for the risk of failure before that date."""
+    return planning.get_recommendation(runtime, gearbox_id, before=before)
+
+
+@router.get("/gearboxes/{gearbox_id}/plans", responses=refusals(404))
+def list_plans(gearbox_id: GearboxId, runtime: Service, limit: Limit = 20) -> list[StoredPlan]:
+    """The plans that the scheduler has made, each with its inputs, newest first."""
+    return planning.list_plans(runtime, gearbox_id, limit=limit)
+
+
+@router.post("/gearboxes/{gearbox_id}/what-if", responses=refusals(404))
+def what_if(gearbox_id: GearboxId, question: WhatIfQuestion, runtime: Service) -> WhatIfAnswer:
+    """The plan and its cost surface, under other costs or another lead time if given. Nothing is stored."""
+    costs = question.costs.to_core() if question.costs else None
+    answer = planning.what_if(runtime, gearbox_id, costs=costs, lead_time_hours=question.lead_time_hours)
+    surface = (
+        Surface(**{name: array.tolist() for name, array in vars(answer.surface).items()}) if answer.surface else None
+    )
+    return WhatIfAnswer(plan=answer.plan, risk_within_lead_time=answer.risk_within_lead_time, surface=surface)
+
+
+@router.post("/policy")
+def calculate_policy(question: PolicyQuestion) -> Policy:
+    """Price or optimise periodic inspection, for wear that is seen only at a paid stop."""
+    return solve_policy(costs=question.costs.to_core(), **question.model_dump(exclude={"costs"}))

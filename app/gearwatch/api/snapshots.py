@@ -1,0 +1,137 @@
+"""Snapshots in, and what each one shows."""
+
+import io
+import sys
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from gearwatch.api.dependencies import Credentials, GearboxId, Limit, Moment, Service, may_read, runtime_of
+from gearwatch.api.errors import refusals
+from gearwatch.api.intake import Intake, check_size, inflate
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.evidence import SnapshotEvidence
+from gearwatch.core.signal.waveform import Snapshot, make_snapshot
+from gearwatch.formats.contents import parse_columns
+from gearwatch.formats.gearbox_spec import MAX_SPEED_RPM
+from gearwatch.formats.manifest import MAX_LOAD
+from gearwatch.formats.readers import FORMATS, read_body
+from gearwatch.services import access, evidence
+from gearwatch.services.ingest import Receipt, ingest
+from gearwatch.storage import codec
+
+SMALL_BODY_BYTES = 1_000_000
+RAW = "application/octet-stream"
+BODY = {
+    "required": True,
+    "description": "Little-endian float32 with channels interleaved, JSON, or a file. It may be gzip-encoded.",
+    "content": {known.media_types[0]: {"schema": {"type": "string", "format": "binary"}} for known in FORMATS}
+    | {
+        "application/json": {
+            "schema": {
+                "type": "object",
+                "required": ["channels"],
+                "properties": {"channels": {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}},
+            }
+        }
+    },
+}
+
+router = APIRouter(prefix="/gearboxes/{gearbox_id}/snapshots", tags=["snapshots"], responses=refusals(404))
+
+
+class SnapshotFacts(BaseModel):
+    """What the sender says of a snapshot."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    captured_at: Moment = Field(description="With its time zone.", examples=["2024-01-05T10:00:00Z"])
+    sample_rate_hz: float | None = Field(None, description="Needed unless the file states it.", examples=[20000])
+    unit: str | None = Field(None, description="g, mg, m/s2, mm/s2, in/s2, V, mV or counts.", examples=["g"])
+    speed_rpm: float | None = Field(None, ge=0, le=MAX_SPEED_RPM, description="Of shaft 0; else the usual speed.")
+    load: float | None = Field(None, ge=0, le=MAX_LOAD, description="A share of rated load.")
+    columns: str | None = Field(None, max_length=200, description="The file's columns to take, from 1, as in 5,6.")
+
+    def read(self, body: bytes, media_type: str, gearbox: Gearbox) -> Snapshot:
+        columns = parse_columns(self.columns) if self.columns else None
+        recording = read_body(body, media_type=media_type, channels=len(gearbox.channels), columns=columns)
+        return make_snapshot(
+            recording,
+            gearbox,
+            sample_rate_hz=self.sample_rate_hz,
+            unit=self.unit,
+            speed_rpm=self.speed_rpm,
+            load=self.load,
+        )
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=Assessment,
+    responses={200: {"model": Assessment, "description": "A repeat of a stored snapshot."}} | refusals(409, 413, 415),
+    openapi_extra={"requestBody": BODY},
+    max_body_size=sys.maxsize,  # the intake has its own limit, and names it
+)
+async def post_snapshot(
+    gearbox_id: GearboxId, facts: Annotated[SnapshotFacts, Query()], request: Request, credentials: Credentials
+) -> Response:
+    """Answers 201 with the assessment once the snapshot is durable. The answer to a late one is provisional."""
+    runtime, headers = runtime_of(request), request.headers
+    intake: Intake = request.app.state.intake
+
+    def authorise() -> None:
+        key = access.authenticate(runtime.database, credentials.credentials if credentials else None)
+        access.require(key, "ingest", gearbox_id)
+
+    def take(body: bytes) -> Receipt:
+        authorise()
+        body, media_type = inflate(body, headers.get("content-encoding", "")), headers.get("content-type", RAW)
+        return ingest(runtime, gearbox_id, facts.captured_at, lambda gearbox: facts.read(body, media_type, gearbox))
+
+    # A usual body is read first, which saves a trip to a thread. A stranger's large one is never read.
+    declared = headers.get("content-length")
+    if declared is None or int(declared) > SMALL_BODY_BYTES:
+        await intake.run(authorise)
+        check_size(int(declared or 0))
+    receipt = await intake.receive_and_run(request, take)
+    return Response(codec.to_json(receipt.assessment), 201 if receipt.is_new else 200, media_type="application/json")
+
+
+@router.get("", dependencies=[may_read])
+def list_snapshots(
+    gearbox_id: GearboxId, runtime: Service, until: Moment | None = None, limit: Limit = 100
+) -> list[evidence.SnapshotSummary]:
+    """What was posted with each snapshot, newest first."""
+    return evidence.list_snapshots(runtime, gearbox_id, until=until, limit=limit)
+
+
+@router.get(
+    "/{captured_at}/waveform",
+    dependencies=[may_read],
+    response_class=Response,
+    responses={200: {"content": {"application/x-npy": {}}}},
+)
+def get_waveform(gearbox_id: GearboxId, captured_at: Moment, runtime: Service) -> Response:
+    """An `.npy` file of samples x channels, in g. What was posted as float32 in g comes back bit for bit."""
+    gearbox, snapshot = evidence.get_snapshot(runtime, gearbox_id, captured_at)
+    return npy_download(snapshot, gearbox, name=f"{gearbox_id}_{captured_at:%Y%m%dT%H%M%S%z}")
+
+
+def npy_download(snapshot: Snapshot, gearbox: Gearbox, *, name: str) -> Response:
+    content = io.BytesIO()
+    np.save(content, snapshot.in_g(gearbox), allow_pickle=False)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{name}.npy"',
+        "X-Sample-Rate-Hz": repr(snapshot.sample_rate_hz),
+    }
+    return Response(content.getvalue(), headers=headers, media_type="application/x-npy")
+
+
+@router.get("/{captured_at}/evidence", dependencies=[may_read])
+def get_evidence(gearbox_id: GearboxId, captured_at: Moment, runtime: Service) -> SnapshotEvidence:
+    """Refined speed, levels and velocity zones by channel, indicators by gear, and bearing lines."""
+    return evidence.get_evidence(runtime, gearbox_id, captured_at)

@@ -1,0 +1,27 @@
+"""The installation that the environment's settings point at, opened only when a command runs."""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from gearwatch.core.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from gearwatch.services.runtime import Runtime
+    from gearwatch.storage.database import Database
+
+
+def configured_database(*, must_exist: bool = False) -> AbstractContextManager["Database"]:
+    from gearwatch.services.settings import read_settings
+    from gearwatch.storage.migrate import open_database
+
+    settings = read_settings()
+    if must_exist and not settings.database_url and not settings.database_file.exists():
+        raise NotFoundError(f"there is no database in {settings.data_dir}; is GEARWATCH_DATA_DIR set?")
+    return open_database(settings.database)
+
+
+def configured_runtime() -> AbstractContextManager["Runtime"]:
+    from gearwatch.services.runtime import open_runtime
+    from gearwatch.services.settings import read_settings
+
+    return open_runtime(read_settings())

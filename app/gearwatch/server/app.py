@@ -1,0 +1,53 @@
+"""The application factory."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+
+from gearwatch.api.errors import refuse
+from gearwatch.api.intake import Intake
+from gearwatch.api.monitoring import TimeRequests, request_histogram
+from gearwatch.api.routes import api_router
+from gearwatch.core.errors import GearwatchError
+from gearwatch.scheduler.ticking import running_scheduler
+from gearwatch.services.runtime import Runtime, open_runtime
+from gearwatch.services.settings import read_settings
+
+MAX_REQUEST_BYTES = 1_000_000  # routes that take snapshots or bundles set their own
+
+
+def create_app(source: AbstractContextManager[Runtime], *, scheduled: bool = True) -> FastAPI:
+    """The app enters `source` when it starts, and leaves it after the last request and job have finished."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with ExitStack() as stack:
+            app.state.runtime = stack.enter_context(source)
+            app.state.intake = Intake()
+            stack.enter_context(app.state.intake.threads)
+            if scheduled:
+                stack.enter_context(running_scheduler(app.state.runtime))
+            yield
+
+    app = FastAPI(
+        title="Gearwatch",
+        version=version("gearwatch"),
+        summary="What is wrong with a gearbox, how long it will last, and what is cheapest to do about it.",
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        max_body_size=MAX_REQUEST_BYTES,
+        exception_handlers={GearwatchError: refuse, RequestValidationError: refuse},
+    )
+    app.state.request_seconds = request_histogram()
+    app.add_middleware(TimeRequests, histogram=app.state.request_seconds)
+    app.include_router(api_router())
+    return app
+
+
+def app_from_environment() -> FastAPI:
+    return create_app(open_runtime(read_settings()))

@@ -1,0 +1,33 @@
+services:
+  gearwatch:
+    build: .
+    command: ["serve", "--host", "0.0.0.0", "--workers", "2"]
+    environment:
+      GEARWATCH_DATABASE_URL: postgresql://gearwatch@database/gearwatch
+      PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD, for example in .env}
+      GEARWATCH_PUBLIC_URL: ${GEARWATCH_PUBLIC_URL:-}
+      GEARWATCH_STORAGE_CAPACITY_GB: ${GEARWATCH_STORAGE_CAPACITY_GB:-}
+    ports:
+      - ${GEARWATCH_BIND:-127.0.0.1}:8000:8000
+    depends_on:
+      database:
+        condition: service_healthy
+    stop_grace_period: 45s
+    restart: unless-stopped
+
+  database:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: gearwatch
+      POSTGRES_DB: gearwatch
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD, for example in .env}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "gearwatch"]
+      interval: 5s
+      retries: 12
+    restart: unless-stopped
+
+volumes:
+  database:

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from gearwatch.core.assessment import Assessment
+from gearwatch.storage import assessments, gearboxes
+from support.plant import moment, stamp
+
+
+@pytest.fixture
+def long_history(site):
+    """Two years of hourly assessments that are flat but for a spike, a dip and a stop."""
+    site.register()
+    index = (0.2 + np.random.default_rng(0).normal(0, 0.005, 17_520)).tolist()
+    index[5], index[9001], index[12_345], index[17_510] = 0.7, 0.9, 0.01, 0.8
+    index[3000:3003] = [None] * 3
+    made = [Assessment(moment(hour), "stopped" if x is None else "healthy", x) for hour, x in enumerate(index)]
+    with site.runtime.database.write() as connection:
+        key = gearboxes.get(connection, "box").key
+        assessments.add(connection, key, made)
+        assessments.mark_peaks(connection, key, after=moment(0), until=made[-1].captured_at)
+    return site
+
+
+@pytest.mark.parametrize("max_points", [100, 1000, 5000])
+def test_downsampling_keeps_the_ends_the_peaks_and_the_stops(long_history, max_points):
+    history = long_history.get("history", max_points=max_points)
+    points = {each["captured_at"]: each["health_index"] for each in history["assessments"]}
+    assert history["downsampled"]
+    assert 0.9 * max_points < len(points) <= max_points
+    assert list(points) == sorted(points)
+    assert {stamp(hour) for hour in (0, 5, 9001, 12_345, 17_510, 17_519)} <= points.keys()
+    assert None in points.values()
+
+
+def test_a_short_range_comes_whole(long_history):
+    history = long_history.get("history", since=stamp(9000), until=stamp(9010))
+    assert [each["captured_at"] for each in history["assessments"]] == [stamp(hour) for hour in range(9000, 9011)]
+    assert not history["downsampled"]
+
+
+def test_peaks_made_snapshot_by_snapshot_are_those_of_a_refold(site):
+    for gearbox in ("box", "backwards"):
+        site.register(gearbox)
+    site.run(range(150))
+    site.run(reversed(range(150)), gearbox="backwards")
+    few = site.get("history", max_points=10)
+    assert few == site.get("history", gearbox="backwards", max_points=10)
+    highest = lambda points: max(each["health_index"] or 0 for each in points)  # noqa: E731
+    assert highest(few["assessments"]) == highest(site.history())
+
+
+def test_an_answer_from_an_old_snapshot_says_that_it_is_stale(site):
+    site.register()
+    site.run([0])
+    site.clock.now = moment(2)
+    assert not site.get("health")["stale"]
+    site.clock.now = moment(4)
+    assert site.get("health")["stale"]
