@@ -12,6 +12,7 @@ MarkerKind = Literal["shaft", "mesh", "sideband", "gear", "bearing"]
 _Place = tuple[str, MarkerKind, str, float]
 
 HARMONICS = (1, 2, 3)
+SHAFT_HARMONICS = (1, 2, 3, 4, 5, 6, 7, 8)  # looseness and a bent shaft make a long series
 SIDEBANDS = (-2, -1, 1, 2)
 
 
@@ -54,7 +55,8 @@ def defect_orders(bearing: BearingOrders) -> dict[str, float]:
 
 
 def _harmonics(name: str, kind: MarkerKind, part: str, order: float) -> Iterator[_Place]:
-    return ((f"{name} {harmonic}×", kind, part, harmonic * order) for harmonic in HARMONICS)
+    harmonics = SHAFT_HARMONICS if kind == "shaft" else HARMONICS
+    return ((f"{name} {harmonic}×", kind, part, harmonic * order) for harmonic in harmonics)
 
 
 def _around_mesh(mesh: Mesh) -> Iterator[_Place]:

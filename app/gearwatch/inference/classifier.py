@@ -1,0 +1,86 @@
+"""A PGNN that was trained on the owner's own labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from gearwatch.core.diagnosis.classifier_inputs import (
+    CLASSIFIER_FEATURE_VERSION,
+    InputLayout,
+    arrangement,
+    classifier_inputs,
+)
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal import features
+from gearwatch.core.signal.spectra import Spectra
+from gearwatch.formats.gearbox_spec import explain
+from gearwatch.formats.manifest import ManifestRow
+from gearwatch.inference.bundle import Bundle
+from gearwatch.inference.network import Network
+
+NETWORK_FILE = "pgnn.onnx"
+
+
+class ClassifierSettings(BaseModel):
+    """`arrangements` are those of the gearboxes that it was trained on."""
+
+    labels: tuple[str, ...]
+    arrangements: tuple[str, ...]
+    layout: InputLayout
+
+    def check(self, gearbox: Gearbox) -> None:
+        if arrangement(gearbox) not in self.arrangements:
+            known = " or ".join(f"({known})" for known in self.arrangements)
+            raise InvalidInputError(
+                f"the classifier was trained for {known}; this gearbox has ({arrangement(gearbox)})"
+            )
+
+
+@dataclass(frozen=True)
+class Classifier:
+    settings: ClassifierSettings
+    network: Network
+
+    def __call__(
+        self, spectra: Spectra, /, *, speed_rpm: float, load: float | None, gearbox: Gearbox
+    ) -> dict[str, float]:
+        """The calibrated probability of each label, or nothing if every channel is dead.
+
+        `load` is no input of the network, since a label has to hold at any load.
+        """
+        self.check(gearbox)
+        inputs = classifier_inputs(spectra, speed_rpm=speed_rpm, gearbox=gearbox, layout=self.settings.layout)
+        if np.isnan(inputs.hz).all():
+            return {}
+        (probabilities,) = self.network(**{name: view[None] for name, view in inputs._asdict().items()})
+        return dict(zip(self.settings.labels, probabilities[0].tolist(), strict=True))
+
+    def check(self, gearbox: Gearbox) -> None:
+        """Raise `InvalidInputError` if no gearbox in training had these channels and kinds of stage."""
+        self.settings.check(gearbox)
+
+
+def load_classifier(bundle: Bundle) -> Classifier:
+    bundle.require("classifier", feature_version=CLASSIFIER_FEATURE_VERSION)
+    if NETWORK_FILE not in bundle.files:
+        raise InvalidInputError(f"the bundle has no {NETWORK_FILE}")
+    try:
+        settings = ClassifierSettings.model_validate(bundle.manifest.settings)
+    except ValidationError as error:
+        raise InvalidInputError(f"the bundle's settings are not valid: {explain(error)}") from error
+    return Classifier(settings, Network(bundle.files[NETWORK_FILE]))
+
+
+def analyse_row(row: ManifestRow, classifier: features.Classifier) -> features.Features:
+    """Read a manifest's snapshot, and analyse it as the service would at ingest."""
+    snapshot = row.read()
+    return features.analyse(
+        snapshot.in_g(row.gearbox),
+        sample_rate_hz=snapshot.sample_rate_hz,
+        speed_rpm=snapshot.speed_rpm,
+        load=snapshot.load,
+        gearbox=row.gearbox,
+        classifier=classifier,
+    )

@@ -1,0 +1,1 @@
+"""A PGNN for the labels that an owner gave to their own snapshots."""
