@@ -23,11 +23,11 @@ class Outcomes:
     inspections: Floats | float = 0.0
 
 
-def start_at(futures: Futures, hours: Floats | float, gearbox: Gearbox) -> Outcomes:
+def start_at(failure_hours: Floats, hours: Floats | float, gearbox: Gearbox) -> Outcomes:
     """Start the replacement after these running hours, or at a failure before then."""
     costs = gearbox.costs_or_assumed
-    started = np.minimum(hours, futures.failure_hours)
-    downtime = (started - futures.failure_hours) + gearbox.lead_time_hours
+    started = np.minimum(hours, failure_hours)
+    downtime = (started - failure_hours) + gearbox.lead_time_hours
     failed = downtime >= 0
     premium = costs.corrective - costs.preventive + costs.downtime_per_hour * downtime
     return Outcomes(started, failed, costs.preventive + failed * premium)
@@ -36,7 +36,7 @@ def start_at(futures: Futures, hours: Floats | float, gearbox: Gearbox) -> Outco
 def watch(futures: Futures, thresholds: Floats, gearbox: Gearbox) -> Outcomes:
     """Start at the first snapshot after the index reaches the threshold. Axes are (threshold, future)."""
     reached = futures.hours_to(thresholds.astype(np.float32)[:, None])
-    return start_at(futures, _next_snapshot(reached, gearbox), gearbox)
+    return start_at(futures.failure_hours, _next_snapshot(reached, gearbox), gearbox)
 
 
 def watch_and_inspect(futures: Futures, intervals: Floats, thresholds: Floats, gearbox: Gearbox) -> Outcomes:
@@ -54,7 +54,7 @@ def watch_and_inspect(futures: Futures, intervals: Floats, thresholds: Floats, g
         threshold = threshold * np.exp(-decay * (stop - 1))
     heard = _next_snapshot(futures.hours_to(threshold), gearbox)
     ordered = np.clip(heard, (stop - 1) * interval, stop * interval)
-    renewal = start_at(futures, ordered, gearbox)
+    renewal = start_at(futures.failure_hours, ordered, gearbox)
     inspections = np.floor(renewal.started_hours / interval + 1e-4)
     return Outcomes(renewal.started_hours, renewal.failed, renewal.renewal_cost, inspections)
 

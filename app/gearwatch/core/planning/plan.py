@@ -84,14 +84,14 @@ def make_plan(outlook: Outlook, gearbox: Gearbox) -> Plan:
     if futures is None:
         return plan
     pricing = Pricing(futures, gearbox, inputs.past_hours)
-    to_failure = pricing.option(start_at(futures, math.inf, gearbox))
+    to_failure = pricing.option(start_at(futures.failure_hours, math.inf, gearbox))
     watching = pricing.best_watching()
     best = min(to_failure, watching, key=pricing.rank)
     if outlook.forecast:
         inspecting = pricing.best_inspecting(watching.threshold or 0.0)
         if pricing.rank(inspecting, handicap=LEAST_SAVING) < pricing.rank(best):
             best = inspecting
-        now = pricing.option(start_at(futures, 0.0, gearbox))
+        now = pricing.option(start_at(futures.failure_hours, 0.0, gearbox))
         plan = replace(
             plan,
             best_inspected_interval_hours=inspecting.interval_hours,

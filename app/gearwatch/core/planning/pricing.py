@@ -62,7 +62,7 @@ class Pricing:
         """The best hours from now at which to start whatever the sensors say, and the cost rate of doing so."""
         finishes = self.futures.quantiles(self.futures.failure_hours, FIXED_STARTS)
         starts = np.maximum(np.concatenate([[0], finishes - self.gearbox.lead_time_hours]), 0).astype(np.float32)
-        rates, _ = self._price(start_at(self.futures, starts[:, None], self.gearbox))
+        rates, _ = self._price(start_at(self.futures.failure_hours, starts[:, None], self.gearbox))
         return float(starts[rates.argmin()]), float(rates.min())
 
     def surface(self, intervals: Floats, thresholds: Floats) -> tuple[Floats, Floats]:

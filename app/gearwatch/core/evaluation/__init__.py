@@ -1,0 +1,1 @@
+"""How well the answers held up, judged after the fact."""
