@@ -67,6 +67,7 @@ def is_ramp(values: Floats) -> bool:
 def _resolution(times: Floats) -> float:
     """The last decimal place in use among the largest times, where a fixed count of digits is coarsest."""
     largest = np.abs(times[-100:] if abs(times[-1]) >= abs(times[0]) else times[:100])
-    places = (10.0**exponent for exponent in range(3, -10, -1))
+    span = np.ptp(times)
+    places = (10.0**exponent for exponent in range(9, -10, -1) if 10.0**exponent <= 1.001 * span)
     exact = (place for place in places if np.abs(largest - place * np.round(largest / place)).max() < 1e-4 * place)
     return max(next(exact, 0.0), 2 * float(np.spacing(largest.max())))

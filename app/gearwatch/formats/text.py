@@ -16,6 +16,7 @@ from gearwatch.formats.text_layout import NUMBER, Layout, find_layout, split_lin
 
 CLOCK_NAME = re.compile(r"(t|x_value|seconds|(rel(ative)?[ _]?|elapsed[ _]?)?time(stamp)?|zeit|temps)([ _/]+\w{1,12})?")
 FREQUENCY_NAME = re.compile(r"(freq\w*|fréquence|f_hz|hz)\b.*")
+EMPTY_OR_COMMENT = re.compile(rb'[ \t,;|"\x1a]*(#(?![A-Z]+[!?/]).*)?')  # #N/A and #VALUE! are faults, not comments
 LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
@@ -92,18 +93,14 @@ def _parse_even_rows(rows: bytes, layout: Layout, columns: list[int]) -> dict[in
 
 def _tidy(rows: bytes, delimiter: str) -> bytes:
     """The rows without empty lines and comments, and with runs of blanks as one delimiter where blanks delimit."""
-    lines = (line for line in rows.splitlines() if _has_content(line))
+    lines = (line for line in rows.splitlines() if not EMPTY_OR_COMMENT.fullmatch(line))
     return b"\n".join((b" ".join(line.split()) for line in lines) if delimiter == " " else lines)
-
-
-def _has_content(line: bytes) -> bool:
-    return line.lstrip(b' \t,;|"\x1a')[:1] not in (b"", b"#") or line.lstrip(b' \t,;|"').startswith((b"#N", b"#DIV"))
 
 
 def _first_fault(rows: bytes, layout: Layout, columns: list[int]) -> str | None:
     other_mark = "." if layout.decimal == "," else ","
     for number, line in enumerate(rows.splitlines(), start=layout.first_line + 1):
-        if not _has_content(line):
+        if EMPTY_OR_COMMENT.fullmatch(line):
             continue
         cells = split_line(line.decode(errors="replace"), layout.delimiter)
         if len(cells) != len(layout.numeric):

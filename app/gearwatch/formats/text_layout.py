@@ -98,7 +98,7 @@ def _first_line(lines: list[str], delimiter: str, numeric: tuple[bool, ...]) -> 
     for index, line in enumerate(lines):
         cells = split_line(line, delimiter)
         pattern = _numeric(cells)
-        if len(cells) == len(numeric) and (pattern == numeric or 2 * sum(pattern) > len(pattern)):
+        if len(cells) == len(numeric) and (pattern == numeric or pattern[0] or 2 * sum(pattern) > len(pattern)):
             following = lines[index + 1] if index + 1 < len(lines) else ""
             if not (_counts_columns(cells) and re.search(r"[0-9]\.[0-9]", following)):
                 return index

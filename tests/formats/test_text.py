@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from formats.sample_files import RATE_HZ, SAMPLES, text
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.formats.readers import read_body
+
+
+def read(body, channels=2, **options):
+    return read_body(body, media_type="text/csv", channels=channels, **options)
+
+
+def commas(body):
+    return body.replace(b".", b",")
+
+
+def with_line(body, number, line):
+    lines = body.split(b"\n")
+    return b"\n".join([*lines[: number - 1], line, *lines[number:]])
+
+
+AS_PEOPLE_SAVE_IT = {
+    "header": text(header="x,y\n"),
+    "byte-order mark": b"\xef\xbb\xbf" + text(),
+    "carriage returns": text(header="x,y\r", end="\r"),
+    "no last line end": text().rstrip(),
+    "semicolons and decimal commas": commas(text("{a};{b}", "x;y\n")),
+    "spaces and decimal commas": commas(text("{a} {b}")),
+    "quoted decimal commas": commas(text('"{a}","{b}"')),
+    "aligned columns": text("{a:>12}{b:>12}", "# x y\n"),
+    "space after the comma": text("{a}, {b}"),
+    "trailing separator": text("{a};{b};", "x;y;\n"),
+    "title and facts": text(header="Mill 3, drive end\nRate,20480\nChannels,2\n\nx,y\n"),
+    "Latin-1 title": "Prüfstand\n".encode("latin-1") + text(),
+    "empty rows": text(header="x,y\n,\n", end="\n\n") + b",\n  \n",
+    "data frame": text("{n},{a},{b}", ",0,1\n"),
+    "numbered columns": text(header="0,1\n"),
+    "clock without a heading": text("{t:.7f},{a},{b}"),
+    "dates as text": text("2024-01-05 10:00:00.{n:03},{a},{b}", "when,x,y\n"),
+    "channels named time": text(header="Time signal,Time data\n"),
+}
+
+
+@pytest.mark.parametrize("body", AS_PEOPLE_SAVE_IT.values(), ids=AS_PEOPLE_SAVE_IT)
+def test_a_table_as_people_save_it_reads_as_a_clean_one(body):
+    recording = read(body)
+    np.testing.assert_array_equal(recording.samples, SAMPLES)
+    assert recording.sample_rate_hz is None
+
+
+def test_one_column_with_decimal_commas_is_not_two_of_counts():
+    np.testing.assert_array_equal(read(commas(text("{a}")), 1).samples, SAMPLES[:, :1])
+    assert read(b"512,-3\n-17,200\n0,0\n").samples.shape == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "unit"),
+    [
+        ("t [s],x [m/s²],y [m/s²]\n", "{t:.7f}", "m/s2"),
+        ("Time (ms),x (g),y (g)\n", "{ms:.4f}", "g"),
+        ("time,x,y\nms,mV,mV\n", "{ms:.4f}", "mV"),
+        ("time_s,x,y\n", "{t:.6e}", None),
+        ("time,x,y\n", "{t:.6f}", None),
+    ],
+)
+def test_the_heading_gives_the_unit_and_the_clock_gives_the_rate(header, row, unit):
+    recording = read(text(row + ",{a},{b}", header))
+    assert (recording.samples.shape, recording.sample_rate_hz, recording.unit) == (SAMPLES.shape, RATE_HZ, unit)
+
+
+@pytest.mark.parametrize(("rate_hz", "digits"), [(25_600, 6), (25_600, 5), (20_480, 4), (48_828.125, 9)])
+def test_a_rounded_clock_still_gives_the_true_rate(rate_hz, digits):
+    body = text(f"{{t:.{digits}f}},{{a}},{{b}}", "t [s],x,y\n", count=20_000, rate_hz=rate_hz)
+    assert read(body).sample_rate_hz == pytest.approx(rate_hz, rel=1e-8)
+
+
+@pytest.mark.parametrize("body", [text("{t:.3f},{a},{b}", "t [s],x,y\n"), text("{ms:.4f},{a},{b}", "time,x,y\n")])
+def test_a_clock_that_is_too_coarse_or_in_an_unknown_unit_gives_no_rate(body):
+    assert (read(body).samples.shape, read(body).sample_rate_hz) == (SAMPLES.shape, None)
+
+
+def test_samples_missing_from_the_clock_are_refused_unless_columns_overrides_it():
+    body = with_line(text("{t:.7f},{a},{b}", "t [s],x,y\n"), 100, b"")
+    with pytest.raises(InvalidInputError, match="after sample 98: samples are missing"):
+        read(body)
+    assert len(read(body, columns=[2, 3]).samples) == 299
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_columns_picks_the_channels_from_behind_a_split_clock(delimiter):
+    body = text(delimiter.join(["9", "39", "39", "{n}.0e+005", "{a}", "{b}"]))
+    np.testing.assert_array_equal(read(body, columns=[5, 6]).samples, SAMPLES)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (with_line(text(), 250, b"0.5,#N/A"), "line 250, column 2: '#N/A'"),
+        (with_line(text(), 250, b"#VALUE!,0.5"), "line 250, column 1"),
+        (with_line(text(), 7, b"0.5,"), "line 7, column 2: ''"),
+        (with_line(text(), 1, b"0.5,"), "line 1, column 2: ''"),
+        (with_line(text(header="x,y\n"), 2, b"0.5,n/a"), "line 2, column 2"),
+        (with_line(text("{a};{b}"), 250, b"0,5;1"), "line 250, column 1"),
+        (text()[:-10], "line 300 has 1 columns"),
+        (commas(text()), "both decimals and columns"),
+        (text().decode().encode("utf-16"), "UTF-8"),
+        (b"x,y\n", "no rows of numbers"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_faulty_table_is_refused_with_its_line(body, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        read(body)
