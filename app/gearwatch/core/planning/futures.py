@@ -7,12 +7,12 @@ from scipy.special import ndtr, ndtri
 
 from gearwatch.core.arrays import Floats, Integers
 from gearwatch.core.prognosis.forecast import Forecast, hours_for
-from gearwatch.core.prognosis.priors import DEGRADING_SHARE, FAILURE_LEVEL, TIME_EXPONENT, LogNormal
+from gearwatch.core.prognosis.priors import CLOSING_SHARE, FAILURE_LEVEL, TIME_EXPONENT, LogNormal
 
 COUNT = 2048
 RUNGS = 24
 LEVEL_SCORES = (-4.0, 3.0)  # even steps and normal weights, so that rare early failures are well resolved
-USUAL_PHASE = (DEGRADING_SHARE, FAILURE_LEVEL)
+USUAL_PHASE = (CLOSING_SHARE, FAILURE_LEVEL)
 USUAL_SCATTER = 0.5  # of a degrading phase's length, over its mean
 STRIDES = (2**0.5, (5**0.5 - 1) / 2)  # irrational, so that each further quantity is spread evenly over the set
 
@@ -59,7 +59,7 @@ def draw_healthy_futures(life: LogNormal, *, age_hours: float) -> Futures:
     """Each future is a life of the type that has lasted so far, and that ends in a usual degrading phase."""
     nodes = (np.arange(7) + 0.5) / 7
     share, levels = (each.ravel() for each in np.meshgrid(*(prior.quantiles_above(0, nodes) for prior in USUAL_PHASE)))
-    wear_time = (life.median * share / (1 + share)) ** TIME_EXPONENT
+    wear_time = (life.median * share / (1 - 0.5 ** (1 / TIME_EXPONENT))) ** TIME_EXPONENT  # from its second half
     variances = (USUAL_SCATTER * levels) ** 2 / wear_time
     weights = np.full(len(share), 1 / len(share))
     phases = draw_futures(Forecast(0.0, 1e-6, TIME_EXPONENT, weights, levels / wear_time, variances, levels, "prior"))

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 
 from gearwatch.core.arrays import Floats
-from gearwatch.core.condition.outlook import Outlook
+from gearwatch.core.condition.outlook import HEALTHY_SHARE, Outlook
 from gearwatch.core.gearbox import Costs, Gearbox
 from gearwatch.core.planning.futures import Futures, draw_futures, draw_healthy_futures
 from gearwatch.core.planning.outcomes import start_at
 from gearwatch.core.planning.pricing import Pricing
 from gearwatch.core.planning.spend import Spend, spend_over_time, total_spend
-from gearwatch.core.prognosis.priors import DEGRADING_SHARE, HEALTHY_LOG_SD, LogNormal
+from gearwatch.core.prognosis.priors import LIFE_LOG_SD, LogNormal
 
 LEAST_SAVING = 1e-3  # of the cost rate: inspections that save less are not worth a planner's attention
 
@@ -132,8 +132,8 @@ def usual_life(outlook: Outlook) -> LogNormal | None:
     """The running life of a new gearbox of this type, where its healthy hours are known."""
     if not outlook.expected_healthy_hours:
         return None
-    mean_hours = outlook.expected_healthy_hours * (1 + DEGRADING_SHARE.median)
-    return LogNormal(mean_hours * math.exp(-(HEALTHY_LOG_SD**2) / 2), HEALTHY_LOG_SD)
+    mean_hours = outlook.expected_healthy_hours / HEALTHY_SHARE
+    return LogNormal(mean_hours * math.exp(-(LIFE_LOG_SD**2) / 2), LIFE_LOG_SD)
 
 
 def _inputs(outlook: Outlook, gearbox: Gearbox) -> PlanInputs:
