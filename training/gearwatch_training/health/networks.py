@@ -13,7 +13,7 @@ DILATIONS = (1, 3, 9)
 
 
 class CausalBlock(nn.Module):
-    """Activation(x + f(x)), where f is two dilated causal convolutions. They are 2-D of height 1, which serve faster."""
+    """Activation(x + f(x)), where f is two dilated causal convolutions. As 2-D of height 1 they serve faster."""
 
     def __init__(self, inputs: int, dilation: int) -> None:
         super().__init__()

@@ -90,7 +90,7 @@ def compare(
 
 
 def _expected_db(baseline: Baseline, duty: Duty) -> Floats:
-    """The baseline's mean. At a slightly different speed a tone may have crossed into the next band, so that may too."""
+    """The baseline's mean. At a slightly different speed a tone may cross into the next band, so its level does too."""
     expected_db = baseline.known_mean_db
     change = duty.speed_rpm / baseline.duty.speed_rpm - 1
     if abs(change) > RETUNED_SPEED:

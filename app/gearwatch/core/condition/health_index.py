@@ -13,7 +13,7 @@ from gearwatch.core.gearbox import Bearing, Gearbox, Stage
 from gearwatch.core.signal.line_layout import layout_of
 
 INPUT_LENGTH = 32
-FAILURE_RISE_DB = 14.0  # the mean rise of the spectrum that is called 1, until failures say otherwise
+FAILURE_RISE_DB = 12.0  # the mean rise that is called 1 until failures say otherwise: four times the amplitude
 MAX_RISE_DB = 60.0
 NOISE_SDS = 0.5
 ENVELOPE_WEIGHT = 0.5  # one knock lifts the whole envelope spectrum, so it counts for less

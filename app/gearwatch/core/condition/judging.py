@@ -2,52 +2,36 @@
 
 from dataclasses import replace
 from datetime import datetime
-from statistics import median
 
 import numpy as np
 
-from gearwatch.core.arrays import Floats
 from gearwatch.core.assessment import Diagnosis
 from gearwatch.core.condition import onset as detector
 from gearwatch.core.condition.comparison import Comparison
-from gearwatch.core.condition.health_index import fuse_channels, gear_line_index, network_input
+from gearwatch.core.condition.health_index import gear_line_index, network_input
 from gearwatch.core.condition.profile import LINES
-from gearwatch.core.condition.state import Condition, Context, Onset, Reading, Trend
+from gearwatch.core.condition.state import Condition, Context, Onset
+from gearwatch.core.condition.trend import extend_trend
 from gearwatch.core.diagnosis.tracking import diagnose
 from gearwatch.core.prognosis.wiener import add_measurement, start_wear
 from gearwatch.core.signal.features import Features
 
-SPIKE_WINDOW = 3  # the median of three drops one spike, and follows a step at its second snapshot
-LEAST_SMOOTHING = 0.2
-CLEAR_STEP = 0.1  # of the index: a change this large is followed by half at once, and a larger one by more
 LEAST_CALM, MOST_CALM = 12, 2000  # snapshots
 LABEL_SHARE = 0.25  # of each new snapshot in the owner's labels
 
 
-def model_input(comparison: Comparison, features: Features) -> Floats:
-    levels = features.levels
-    bands, envelope_bands = levels.bands_db.shape[1], levels.envelope_db.shape[1]
-    return network_input(comparison.rise_db, comparison.scatter_db, bands=bands, envelope_bands=envelope_bands)
-
-
-def extend_trend(
-    trend: Trend | None, comparison: Comparison, features: Features, *, running_hours: float, context: Context
-) -> Trend:
+def follow_index(
+    condition: Condition, comparison: Comparison, features: Features, *, running_hours: float, context: Context
+) -> Condition:
     """A channel that cannot be used keeps its last index, so that losing it causes no jump."""
-    by_lines = gear_line_index(comparison.rise_db, comparison.scatter_db, context.gearbox)
-    by_channel = context.health_model(model_input(comparison, features), by_lines).astype(np.float32)
-    if trend is None:
-        reading = Reading(running_hours, fuse_channels(by_channel))
-        return Trend((reading,), by_channel, reading.index)
-    by_channel = np.where(comparison.usable, by_channel, trend.by_channel)
-    readings = (*trend.readings[-detector.PERSISTENCE :], Reading(running_hours, fuse_channels(by_channel)))
-    step = _despiked(readings) - trend.level
-    share = max(step**2 / (step**2 + CLEAR_STEP**2), LEAST_SMOOTHING)
-    return Trend(readings, by_channel, trend.level + share * step)
-
-
-def _despiked(readings: tuple[Reading, ...]) -> float:
-    return median(reading.index for reading in readings[-SPIKE_WINDOW:])
+    rise_db, scatter_db, levels = comparison.rise_db, comparison.scatter_db, features.levels
+    inputs = network_input(
+        rise_db, scatter_db, bands=levels.bands_db.shape[1], envelope_bands=levels.envelope_db.shape[1]
+    )
+    by_channel = context.health_model(inputs, gear_line_index(rise_db, scatter_db, context.gearbox))
+    if condition.trend:
+        by_channel = np.where(comparison.usable, by_channel, condition.trend.by_channel)
+    return replace(condition, trend=extend_trend(condition.trend, by_channel, running_hours=running_hours))
 
 
 def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) -> Condition:
@@ -56,12 +40,12 @@ def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) 
     assert trend is not None
     provisional = condition.commissioning.ended_at is None
     streaks = detector.extend_streaks(condition.streaks, comparison, provisional=provisional)
-    index = _despiked(trend.readings)
+    index = trend.confirmed
     risen = detector.is_risen(streaks, index)
     if onset is None:
         if not risen and not condition.commissioning.suspicions:
             return replace(condition, streaks=streaks)
-        before = trend.readings[0]
+        before = trend.readings[-detector.PERSISTENCE - 1 :][0]
         onset = Onset(at, before.running_hours, start_wear(min(before.index, index)))
     elif not risen and onset.calm >= min(max(onset.risen, LEAST_CALM), MOST_CALM) and not _is_known_worn(condition):
         return replace(condition, streaks=streaks, onset=None)

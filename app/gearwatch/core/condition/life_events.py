@@ -11,8 +11,8 @@ from gearwatch.core.condition.screening import overall_rms_g
 from gearwatch.core.condition.state import Commissioning, Condition, Inspection, Onset, Tracker
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.prognosis.priors import LifeSummary
-from gearwatch.core.prognosis.wiener import start_wear
+from gearwatch.core.prognosis.priors import LEAST_FAILURE_LEVEL, LifeSummary
+from gearwatch.core.prognosis.wiener import hours_above, start_wear
 
 
 def apply_event(tracker: Tracker, event: Event, gearbox: Gearbox) -> Tracker:
@@ -38,13 +38,15 @@ def summarise(tracker: Tracker, event: Event, gearbox: Gearbox) -> LifeSummary |
     condition, onset = tracker.condition, tracker.condition.onset
     if event.kind not in ("failure", "replacement") or not (condition.baselines or tracker.clock.running_hours):
         return None
-    degrading_hours = tracker.clock.running_hours - onset.running_hours if onset else None
+    failed, age_hours = event.kind == "failure" and event.cause != "unrelated", tracker.age_hours(gearbox)
+    halfway = (condition.level if failed else max(condition.level, 1.0)) / 2
     baseline = main_baseline(condition)
     return LifeSummary(
         ended_at=event.at,
-        failed=event.kind == "failure" and event.cause != "unrelated",
-        healthy_hours=tracker.age_hours(gearbox) - (degrading_hours or 0.0),
-        degrading_hours=degrading_hours,
+        failed=failed,
+        running_hours=age_hours,
+        healthy_hours=age_hours - (tracker.clock.running_hours - onset.running_hours) if onset else None,
+        closing_hours=hours_above(onset.wear, halfway) if onset and condition.level >= LEAST_FAILURE_LEVEL else None,
         final_index=condition.level if onset or condition.commissioning.ended_at else None,
         time_exponent=onset.wear.fit.time_exponent if onset and onset.wear.fit else None,
         baseline_rms_g=overall_rms_g(baseline) if baseline else None,

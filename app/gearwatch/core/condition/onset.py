@@ -7,7 +7,7 @@ import numpy as np
 from gearwatch.core.arrays import Integers
 from gearwatch.core.condition.comparison import Comparison
 
-LIMIT_SDS = 4.0
+LIMIT_SDS = 3.0
 LEAST_RISE_DB = 3.0  # twice the power
 PROVISIONAL_FACTOR = 2.0  # a baseline of a few hours has not yet seen a night or a weekend
 PERSISTENCE = 3  # snapshots in a row

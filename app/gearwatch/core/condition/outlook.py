@@ -9,7 +9,7 @@ from gearwatch.core.condition.commissioning import main_baseline
 from gearwatch.core.condition.state import Context, Tracker
 from gearwatch.core.events import Event
 from gearwatch.core.prognosis.forecast import Forecast
-from gearwatch.core.prognosis.priors import HEALTHY_LOG_SD, LogNormal, TypePrior
+from gearwatch.core.prognosis.priors import DEGRADING_SHARE, HEALTHY_LOG_SD, LogNormal, TypePrior
 from gearwatch.core.prognosis.wiener import forecast_wear
 
 NO_HISTORY = TypePrior()
@@ -34,8 +34,8 @@ class Outlook:
 
 
 def outlook(tracker: Tracker, context: Context) -> Outlook:
-    condition, prior = tracker.condition, context.prior or NO_HISTORY
-    life = usual_life_hours(context)
+    condition, healthy = tracker.condition, (context.prior or NO_HISTORY).healthy_hours
+    expected_life = context.gearbox.expected_life_hours
     return Outlook(
         life_started_at=tracker.life_started_at,
         baseline_from=condition.commissioning.started_at,
@@ -45,7 +45,9 @@ def outlook(tracker: Tracker, context: Context) -> Outlook:
         running_share=tracker.clock.running_share,
         last_inspection=condition.inspection.event if condition.inspection else None,
         forecast=forecast_of(tracker, context),
-        expected_healthy_hours=life.mean / (1 + prior.degrading_share.median) if life else None,
+        expected_healthy_hours=healthy.mean
+        if healthy
+        else expected_life and expected_life / (1 + DEGRADING_SHARE.median),
     )
 
 
@@ -53,26 +55,22 @@ def forecast_of(tracker: Tracker, context: Context) -> Forecast | None:
     onset = tracker.condition.onset
     if onset is None:
         return None
-    prior, life = context.prior or NO_HISTORY, usual_life_hours(context)
-    since_onset = tracker.clock.running_hours - onset.running_hours
-    healthy_hours = tracker.age_hours(context.gearbox) - since_onset
-    if life:  # an early onset in a long-lived type says less about the pace than the type's life does
-        healthy_hours = math.sqrt(max(healthy_hours, 1e-6) * life.median / (1 + prior.degrading_share.median))
+    life_hours, usual = tracker.age_hours(context.gearbox), usual_life_hours(context)
+    if usual and usual.median > life_hours:  # the age may be understated, or the onset early for its type
+        life_hours = math.sqrt(life_hours * usual.median)
     return forecast_wear(
         onset.wear,
         level=tracker.condition.level,
-        hours_since_onset=since_onset,
-        unseen_hours=since_onset - float(onset.wear.hours[-1]),
-        healthy_hours=healthy_hours,
-        prior=prior,
+        hours_since_onset=tracker.clock.running_hours - onset.running_hours,
+        life_hours=life_hours,
+        prior=context.prior or NO_HISTORY,
     )
 
 
 def usual_life_hours(context: Context) -> LogNormal | None:
     """The running life of this type, from its history or else from what its owner expects."""
-    prior = context.prior
-    if prior and prior.healthy_hours:
-        return LogNormal(prior.healthy_hours.median * (1 + prior.degrading_share.median), prior.healthy_hours.log_sd)
+    if context.prior and context.prior.life_hours:
+        return context.prior.life_hours
     expected = context.gearbox.expected_life_hours
     return LogNormal(expected * math.exp(-(HEALTHY_LOG_SD**2) / 2), HEALTHY_LOG_SD) if expected else None
 

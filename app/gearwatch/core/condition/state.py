@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from gearwatch.core.arrays import Floats, Integers
+from gearwatch.core.arrays import Integers
 from gearwatch.core.assessment import Assessment, Diagnosis
 from gearwatch.core.condition.baseline import Baseline
 from gearwatch.core.condition.clock import Clock
 from gearwatch.core.condition.comparison import Channels
 from gearwatch.core.condition.health_index import HealthModel
 from gearwatch.core.condition.screening import Signs
+from gearwatch.core.condition.trend import Trend
 from gearwatch.core.diagnosis.tracking import DiagnosisModel, Evidence
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
@@ -42,21 +43,6 @@ class Commissioning:
     signs: Signs | None = None
     before_repair: tuple[Baseline, ...] = ()
     suspicions: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Reading:
-    running_hours: float
-    index: float
-
-
-@dataclass(frozen=True)
-class Trend:
-    """The last few raw readings, each channel's last index, and the smoothed `level` that is reported."""
-
-    readings: tuple[Reading, ...]
-    by_channel: Floats
-    level: float
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from gearwatch.core.assessment import Assessment, ChannelFault
 from gearwatch.core.condition.clock import advance
 from gearwatch.core.condition.commissioning import absorb, can_judge
 from gearwatch.core.condition.comparison import Comparison, compare
-from gearwatch.core.condition.judging import extend_trend, follow_diagnosis, follow_onset
+from gearwatch.core.condition.judging import follow_diagnosis, follow_index, follow_onset
 from gearwatch.core.condition.life_events import apply_event, summarise
 from gearwatch.core.condition.outlook import Outlook, baseline_for, outlook
 from gearwatch.core.condition.profile import OVERALL, profile_shape
@@ -73,8 +73,7 @@ def _taken_in(
     context: Context,
 ) -> Condition:
     """Judge first and learn afterwards, so that no snapshot is compared with itself."""
-    trend = extend_trend(condition.trend, comparison, features, running_hours=running_hours, context=context)
-    condition = replace(condition, trend=trend)
+    condition = follow_index(condition, comparison, features, running_hours=running_hours, context=context)
     if can_judge(condition, running_hours, context.gearbox):
         condition = follow_diagnosis(follow_onset(condition, comparison, at=at), comparison, features, context)
     return absorb(condition, comparison, features, at=at, running_hours=running_hours, context=context)

@@ -66,6 +66,7 @@ def _advice(tracker: Tracker, forecast: Forecast | None, context: Context) -> Ad
         return Advice("inspect" if condition.commissioning.suspicions else "none")
     advice = advise(
         forecast,
+        sustained_level=condition.trend.sustained if condition.trend else 0.0,
         standing=condition.advice,
         age_hours=tracker.age_hours(context.gearbox),
         diagnosis=condition.diagnosis,

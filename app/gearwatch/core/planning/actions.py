@@ -8,10 +8,12 @@ from gearwatch.core.assessment import Action, Diagnosis
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.prognosis.forecast import Forecast
 
-SEVERE_INDEX = 0.4
-LEAST_INDEX = 0.15
+SEVERE_INDEX = 0.33  # a mean rise of 4 dB: the plateaus that gearboxes live on for long lie under it
+LEAST_INDEX = 0.2
 LIMIT_INDEX = 0.8  # about a quarter of gearboxes fail under it
+UNWARNED_SHARE = 0.15  # of severely damaged gearboxes, which fail with no further warning
 RECOVERED_SHARE = 0.6
+FORESIGHT = 0.5  # a trend is carried forward for at most this share of its own length
 PLANNING_LEADS = 4.0
 OUTSIDE_FAULTS = ("imbalance", "misalignment")
 OUTSIDE_PROBABILITY = 0.8
@@ -27,20 +29,29 @@ class Advice:
 
 
 def advise(
-    forecast: Forecast, *, standing: Advice, age_hours: float, diagnosis: Diagnosis | None, gearbox: Gearbox
+    forecast: Forecast,
+    *,
+    sustained_level: float,
+    standing: Advice,
+    age_hours: float,
+    diagnosis: Diagnosis | None,
+    gearbox: Gearbox,
 ) -> Advice:
-    """`replace_now`, `plan_replacement` or `inspect`. The first two stand until the index falls well back."""
+    """`replace_now`, `plan_replacement` or `inspect`. The first two stand until the index falls well back.
+
+    `sustained_level` is the part of the index that is too steady to be a run of knocks.
+    """
     if is_outside_fault(diagnosis):
         return Advice("inspect", forecast.level)
     holds = forecast.level >= RECOVERED_SHARE * standing.level
     if standing.action == "replace_now" and holds:
         return standing
     lead_hours = gearbox.lead_time_hours + gearbox.snapshot_interval_s / 3600  # the next chance to decide is later
-    if _is_due(forecast, lead_hours, age_hours, gearbox) and _failure_premium(gearbox) > 0:
+    if _failure_premium(gearbox) > 0 and _is_due(forecast, sustained_level, lead_hours, age_hours, gearbox):
         return Advice("replace_now", forecast.level)
     if standing.action == "plan_replacement" and holds:
         return standing
-    due_soon = _is_due(forecast, PLANNING_LEADS * lead_hours, age_hours, gearbox)
+    due_soon = _is_due(forecast, sustained_level, PLANNING_LEADS * lead_hours, age_hours, gearbox)
     return Advice("plan_replacement" if due_soon else "inspect", forecast.level)
 
 
@@ -49,26 +60,28 @@ def is_outside_fault(diagnosis: Diagnosis | None) -> bool:
     return bool(diagnosis and diagnosis.label in OUTSIDE_FAULTS and diagnosis.probability >= OUTSIDE_PROBABILITY)
 
 
-def _is_due(forecast: Forecast, lead_hours: float, age_hours: float, gearbox: Gearbox) -> bool:
+def _is_due(forecast: Forecast, sustained_level: float, lead_hours: float, age_hours: float, gearbox: Gearbox) -> bool:
     """Whether the damage will be severe by the end of the lead time, and waiting risks more than it saves.
 
-    An hour's wait saves an hour's share of a replacement's cost, and risks the premium that a failure costs over a
-    replacement. The horizons that are tried do not depend on the lead time, so a longer one can only add to them.
+    Each hour of life that is kept saves its share of a replacement's cost, and a failure costs a premium over a
+    replacement. Every test can only become true as the lead time grows, so a longer one never makes the advice later.
     """
-    if forecast.level < LEAST_INDEX:
+    if forecast.level >= LIMIT_INDEX:
+        return True
+    if sustained_level < LEAST_INDEX:
         return False
     drift = float(np.exp(np.log(forecast.drifts) @ forecast.weights))
-    coming = forecast.level + drift * float(forecast.wear_time(np.array(lead_hours)))
-    if coming < SEVERE_INDEX:
+    foreseeable_hours = min(lead_hours, FORESIGHT * forecast.hours_since_onset)
+    if sustained_level + drift * float(forecast.wear_time(np.array(foreseeable_hours))) < SEVERE_INDEX:
         return False
-    if coming >= LIMIT_INDEX:
-        return True
-    horizons = HORIZONS * max(age_hours, forecast.hours_since_onset)
-    horizons = horizons[horizons <= lead_hours]
-    saving_per_hour = gearbox.costs_or_assumed.preventive / max(age_hours, forecast.hours_since_onset)
-    risks = forecast.failure_probability(horizons)
-    over_cap = risks > (gearbox.max_failure_probability or 1.0)
-    return bool((over_cap | (risks * _failure_premium(gearbox) > saving_per_hour * horizons)).any())
+    age_hours = max(age_hours, forecast.hours_since_onset)
+    break_even_hours = age_hours * _failure_premium(gearbox) / max(gearbox.costs_or_assumed.preventive, 1e-9)
+    horizons = HORIZONS[lead_hours >= HORIZONS * age_hours] * age_hours
+    *risks, lead_risk, ends_soon = forecast.failure_probability(
+        np.array([*horizons, lead_hours, lead_hours + UNWARNED_SHARE * break_even_hours])
+    )
+    over_cap = lead_risk > (gearbox.max_failure_probability or 1.0)
+    return bool(over_cap or ends_soon >= 0.5 or (np.array(risks) * break_even_hours > horizons).any())
 
 
 def _failure_premium(gearbox: Gearbox) -> float:

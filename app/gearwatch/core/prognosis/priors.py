@@ -33,7 +33,8 @@ class LogNormal:
 
 
 FAILURE_LEVEL = LogNormal(1.0, 0.3)
-DEGRADING_SHARE = LogNormal(0.4, 1.3)
+DEGRADING_SHARE = LogNormal(0.25, 1.3)  # the degrading phase over the healthy one
+CLOSING_SHARE = LogNormal(0.04, 1.2)
 TIME_EXPONENT = 1.5
 
 
@@ -41,14 +42,15 @@ TIME_EXPONENT = 1.5
 class LifeSummary:
     """One ended life, as it was measured. A life that did not end in a wear failure is censored.
 
-    `healthy_hours` are the running hours up to onset, or to the end when `degrading_hours` is None because there was
-    no onset. `final_index` is None when the life ended before it could be judged.
+    `healthy_hours` are the running hours up to onset, and None if there was none. `closing_hours` are those that the
+    index spent on the second half of its climb to failure. `final_index` is None if the life was never judged.
     """
 
     ended_at: datetime
     failed: bool
-    healthy_hours: float
-    degrading_hours: float | None = None
+    running_hours: float
+    healthy_hours: float | None = None
+    closing_hours: float | None = None
     final_index: float | None = None
     time_exponent: float | None = None
     baseline_rms_g: float | None = None
@@ -58,44 +60,48 @@ class LifeSummary:
 class TypePrior:
     """Predictive distributions for a new life. `TypePrior()` is what is assumed with no history.
 
-    `degrading_share` is the length of the degrading phase over that of the healthy one, so it holds no unit of time.
-    With `failure_level` it sets the prior drift. `healthy_hours` is None until some life has shown an onset or failed.
+    `closing_share` is the share of a life that the second half of the climb takes. It is the prior on the drift, and
+    holds no unit of time. `healthy_hours` is None until some life has had an onset, and `life_hours` until one failed.
     """
 
     lives: int = 0
     failures: int = 0
     failure_level: LogNormal = FAILURE_LEVEL
-    degrading_share: LogNormal = DEGRADING_SHARE
+    closing_share: LogNormal = CLOSING_SHARE
     healthy_hours: LogNormal | None = None
+    life_hours: LogNormal | None = None
     time_exponent: float = TIME_EXPONENT
     baseline_rms_g: float | None = None
 
 
 def learn_prior(summaries: Iterable[LifeSummary]) -> TypePrior:
     """Update the defaults by each life. A censored one only says that the true value was greater."""
-    lives = list(summaries)
-    judged = [life for life in lives if life.healthy_hours > 0]
+    lives = [life for life in summaries if life.running_hours > 0]
     levels = [
         (life.final_index, life.failed)
         for life in lives
         if life.final_index is not None and life.final_index >= LEAST_FAILURE_LEVEL  # under it, the index saw nothing
     ]
-    shares = [(life.degrading_hours / life.healthy_hours, life.failed) for life in judged if life.degrading_hours]
-    spans = [(life.healthy_hours, life.failed or life.degrading_hours is not None) for life in judged]
-    ended = [hours for hours, exact in spans if exact]
+    shares = [(life.closing_hours / life.running_hours, life.failed) for life in lives if life.closing_hours]
+    onsets = [(life.healthy_hours or life.running_hours, life.failed or bool(life.healthy_hours)) for life in lives]
     exponents = [life.time_exponent for life in lives if life.time_exponent is not None]
     baselines = [life.baseline_rms_g for life in lives if life.baseline_rms_g is not None]
     return TypePrior(
         lives=len(lives),
         failures=sum(life.failed for life in lives),
         failure_level=_predictive(levels, FAILURE_LEVEL),
-        degrading_share=_predictive(shares, DEGRADING_SHARE),
-        healthy_hours=_predictive(spans, LogNormal(geometric_mean(ended), HEALTHY_LOG_SD), vague=True)
-        if ended
-        else None,
+        closing_share=_predictive(shares, CLOSING_SHARE),
+        healthy_hours=_predictive_hours(onsets),
+        life_hours=_predictive_hours([(life.running_hours, life.failed) for life in lives]),
         time_exponent=geometric_mean([TIME_EXPONENT, *exponents]),
         baseline_rms_g=median(baselines) if baselines else None,
     )
+
+
+def _predictive_hours(spans: Sequence[tuple[float, bool]]) -> LogNormal | None:
+    """Hours have no default, so it takes one span that really ended to say anything."""
+    ended = [hours for hours, is_exact in spans if is_exact]
+    return _predictive(spans, LogNormal(geometric_mean(ended), HEALTHY_LOG_SD), vague=True) if ended else None
 
 
 def _predictive(values: Sequence[tuple[float, bool]], default: LogNormal, *, vague: bool = False) -> LogNormal:

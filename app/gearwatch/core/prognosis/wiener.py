@@ -15,10 +15,11 @@ FIRST_FIT = 8  # measurements
 REFIT_GROWTH = 1.25
 MEMORY_SHARE = 0.35  # the drift is measured over the last third or so of the climb
 LEAST_CLIMB = 0.03
-REGIME_LOG_SD = 1.2  # how far the drift to come may differ from the recent one
-LEAST_LOG_SD = 0.9
+REGIME_LOG_SD = 1.3  # how far the drift to come may differ from the recent one
+LEAST_LOG_SD = 0.5
+EVIDENT_VARIANCE = REGIME_LOG_SD**2 + 0.3**2  # the climb is measured to within about 30 %
 LEAST_DISTANCE = 0.02
-SCATTER_RANGE = (0.3, 0.7)  # of a scenario's time to failure, over its mean
+SCATTER_RANGE = (0.2, 0.5)  # of a scenario's time to failure, over its mean
 SHORTEST_HOURS = 1e-6
 
 LEVEL_NODES = np.array([0.12, 0.5, 0.88])
@@ -70,24 +71,33 @@ def _merge_one_pair(hours: Floats, levels: Floats, counts: Floats) -> tuple[Floa
     return knots[0, :-1], knots[1, :-1], knots[2, :-1]
 
 
+def hours_above(wear: Wear, level: float) -> float:
+    """For how long the index has been above `level` without a break."""
+    below = np.flatnonzero(wear.levels <= level)
+    return float(wear.hours[-1] - wear.hours[below[-1] if below.size else 0])
+
+
 def forecast_wear(
-    wear: Wear, *, level: float, hours_since_onset: float, unseen_hours: float, healthy_hours: float, prior: TypePrior
+    wear: Wear, *, level: float, hours_since_onset: float, life_hours: float, prior: TypePrior
 ) -> Forecast:
-    """Weigh the time to failure at the recent drift against the prior's, and spread the result into scenarios."""
-    now = max(hours_since_onset, SHORTEST_HOURS)
+    """Weigh the time to failure at the recent drift against the prior's, and spread the result into scenarios.
+
+    `life_hours` is the scale of this gearbox's life. By the prior, the time left goes as the square of the distance.
+    """
+    now, seen = max(hours_since_onset, SHORTEST_HOURS), max(float(wear.hours[-1]), SHORTEST_HOURS)
     fit = wear.fit or WienerFit(prior.time_exponent, 0.0, 0.0, 0.0)
     exponent = fit.time_exponent
     failure_levels = np.maximum(prior.failure_level.quantiles_above(level, LEVEL_NODES), level + LEAST_DISTANCE)
     distances = failure_levels - level
 
-    drift, evidence_variance = _recent_drift(wear, fit, level=level, now=now)
-    by_evidence = hours_for(distances / drift, since_onset=now, exponent=exponent)
-    phase_hours = max(healthy_hours * prior.degrading_share.median, now)
-    by_prior = phase_hours * (distances / failure_levels) ** 2
-    prior_variance = prior.degrading_share.log_sd**2
+    drift, evidence_variance = _recent_drift(wear, fit, level=level, now=seen)
+    by_evidence = hours_for(distances / drift, since_onset=seen, exponent=exponent)
+    by_prior = max(life_hours, now) * prior.closing_share.median * (2 * distances / failure_levels) ** 2
+    prior_variance = prior.closing_share.log_sd**2
     trust = prior_variance / (prior_variance + evidence_variance)
-    log_sd = max(math.sqrt(trust * evidence_variance), LEAST_LOG_SD)
-    hours = np.outer(by_evidence**trust * by_prior ** (1 - trust), np.exp(log_sd * DRIFT_NODES)).ravel()
+    spread = np.exp(max(math.sqrt(trust * evidence_variance), LEAST_LOG_SD) * DRIFT_NODES)
+    hours = np.outer(by_evidence**trust * by_prior ** (1 - trust), spread).ravel()
+    hours *= hours / (hours + max(now - seen, 0.0))  # wear went on unseen, and the gearbox has outlasted it
 
     wear_times = now**exponent * np.expm1(exponent * np.log1p(hours / now))
     distances = distances.repeat(len(DRIFT_NODES))
@@ -101,7 +111,7 @@ def forecast_wear(
         drifts=distances / wear_times,
         diffusion_variances=np.clip(fit.diffusion_variance, low**2 * unit_scatter, high**2 * unit_scatter),
         failure_levels=level + distances,
-        basis="evidence" if trust >= 0.5 else "prior",
+        basis="evidence" if evidence_variance < EVIDENT_VARIANCE else "prior",
     )
 
 

@@ -1,0 +1,49 @@
+"""The last few readings of the index, and what can be relied on in them. Knocks are erratic, and damage is steady."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.condition.health_index import fuse_channels
+
+KEPT_READINGS = 6
+STEADY_READINGS = 3
+LEAST_SMOOTHING = 0.2
+CLEAR_STEP = 0.05  # of the index: a change this large is followed by half at once, and a larger one by more
+
+
+@dataclass(frozen=True)
+class Reading:
+    running_hours: float
+    index: float
+
+
+@dataclass(frozen=True)
+class Trend:
+    """`by_channel` is each channel's last index, and `level` the smoothed index that is reported."""
+
+    readings: tuple[Reading, ...]
+    by_channel: Floats
+    level: float
+
+    @property
+    def confirmed(self) -> float:
+        """What the last two readings agree on: a step counts at its second snapshot, and a spike never."""
+        return min(reading.index for reading in self.readings[-2:])
+
+    @property
+    def sustained(self) -> float:
+        """What has held for all the kept readings, or for the last three less any fall among them."""
+        indices = [reading.index for reading in self.readings]
+        last = indices[-STEADY_READINGS:]
+        fall = max([0.0, *(earlier - later for earlier, later in pairwise(last))])
+        return max(min(indices), min(last) - fall)
+
+
+def extend_trend(trend: Trend | None, by_channel: Floats, *, running_hours: float) -> Trend:
+    reading = Reading(running_hours, fuse_channels(by_channel))
+    if trend is None:
+        return Trend((reading,), by_channel, reading.index)
+    step = min(reading.index, trend.readings[-1].index) - trend.level
+    share = max(step**2 / (step**2 + CLEAR_STEP**2), LEAST_SMOOTHING)
+    return Trend((*trend.readings[1 - KEPT_READINGS :], reading), by_channel, trend.level + share * step)
