@@ -8,68 +8,95 @@ import numpy as np
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.signal.kinematics import Gear
-from gearwatch.simulation.faults import Fault
+from gearwatch.simulation.faults import GEAR_FAULTS, Fault
 from gearwatch.simulation.machine import Machine, log_uniform
 from gearwatch.simulation.motion import TABLE_SIZE
 
 ANGLES = np.arange(TABLE_SIZE) / TABLE_SIZE
+NICKED_SHARE = 0.4  # of sound gears, which knock lightly once a turn
+PLANETARY_PLAY = 0.4  # several planets in mesh at once leave less room to rattle than one pair of gears has
 
 
 @dataclass(frozen=True)
 class Teeth:
     """Tables span one revolution, and a damaged tooth lies at angle 0.
 
-    `error` modulates the mesh tone in amplitude and phase, `friction` is the extra sliding noise, `impact_rms` comes
-    from the damaged tooth, and `wear` distorts every tooth's profile alike.
+    `error` modulates the mesh tone in amplitude and phase, `rattle` modulates the healthy sliding noise, `friction` is
+    the sliding noise that faults add, `impact_rms` comes once a turn, and `wear` distorts every tooth's profile alike.
     """
 
     error: Floats
+    rattle: Floats
     friction: Floats
     impact_rms: float
     wear: float
 
 
 @dataclass(frozen=True)
-class _Patterns:
-    """Each fault's effect on a gear at failure."""
+class _Symptoms:
+    """What one fault has done to a gear by failure. Each real fault shows its own mix of these."""
 
-    as_made: Floats
-    notch: Floats
-    pitting: Floats
-    runout: Floats
-    impact_rms: float
-    rubbing: float
+    error: Floats
+    friction: Floats
+    impact_rms: float = 0.0
 
 
 def teeth_of(machine: Machine, gear: Gear, strengths: Mapping[Fault, float]) -> Teeth:
-    patterns = _patterns(machine, gear)
-    damage, wear, eccentricity = (
-        strengths.get(Fault(kind, gear.part), 0.0) for kind in ("tooth_damage", "wear", "eccentricity")
-    )
-    runout = eccentricity**0.6 * patterns.runout  # modulation deepens early, and cannot go far past full depth
-    error = patterns.as_made + damage * patterns.notch + wear**0.7 * 0.8 * patterns.pitting + runout
-    friction = 2.0 * wear * np.exp(0.6 * patterns.pitting) + patterns.rubbing * eccentricity * (
-        1 + patterns.runout / 1.2
-    )
-    return Teeth(error, friction, damage * patterns.impact_rms, wear)
+    teeth = _as_made(machine, gear)
+    for kind in GEAR_FAULTS:
+        if strength := strengths.get(Fault(kind, gear.part)):
+            symptoms = _symptoms(machine, gear, kind)
+            teeth = Teeth(
+                error=teeth.error + strength**0.75 * symptoms.error,  # a profile error shows before the noise does
+                rattle=teeth.rattle,
+                friction=teeth.friction + strength * symptoms.friction,
+                impact_rms=teeth.impact_rms + strength * symptoms.impact_rms,
+                wear=strength if kind == "wear" else teeth.wear,
+            )
+    return teeth
 
 
 @lru_cache(maxsize=256)
-def _patterns(machine: Machine, gear: Gear) -> _Patterns:
+def _as_made(machine: Machine, gear: Gear) -> Teeth:
     design, build = machine.by_design(gear.part), machine.by_build(gear.part)
-    usual_runout = 0.0 if gear.part.endswith(".ring") else log_uniform(design, 0.02, 0.15)
-    as_made = usual_runout * build.lognormal(0, 0.4) * _once_per_turn(build)
-    as_made += log_uniform(design, 0.02, 0.1) * build.lognormal(0, 0.3) * _tooth_by_tooth(build, gear.teeth)
-    teeth_from_damage = ((ANGLES + 0.5) % 1 - 0.5) * gear.teeth
+    play = machine.imperfection * (1.0 if gear.part.endswith(("driver", "driven")) else PLANETARY_PLAY)
+    runout = 0.0 if gear.part.endswith(".ring") else log_uniform(design, 0.03, 0.3) * build.lognormal(0, 0.35)
+    pitch_error = log_uniform(design, 0.03, 0.25) * build.lognormal(0, 0.3)
+    error = runout * _once_per_turn(build) + pitch_error * _tooth_by_tooth(build, gear.teeth)
+    rattle = design.uniform(0, 0.5) * build.lognormal(0, 0.3) * _tooth_by_tooth(build, gear.teeth)
+    nick_rms = log_uniform(design, 0.03, 0.3) * build.lognormal(0, 0.5) * (design.random() < NICKED_SHARE)
+    return Teeth(_table(play * error), _table(play * rattle), _table(0 * ANGLES), play * nick_rms, wear=0.0)
+
+
+@lru_cache(maxsize=256)
+def _symptoms(machine: Machine, gear: Gear, kind: str) -> _Symptoms:
+    design = machine.by_design(f"{kind} of {gear.part}")
+    if kind == "tooth_damage":
+        return _damaged_tooth(design, gear.teeth)
+    if kind == "wear":
+        pits = _tooth_by_tooth(design, gear.teeth)
+        return _Symptoms(_table(design.uniform(0.6, 1.2) * pits), _table(design.uniform(1.2, 2.5) * np.exp(0.6 * pits)))
+    return _eccentric(design)
+
+
+def _damaged_tooth(design: np.random.Generator, teeth: int) -> _Symptoms:
+    """The mesh loses stiffness for a tooth or two. The next tooth strikes, and the torsional jolt rings down.
+
+    A hard fault is mostly the strike, and a soft one mostly the jolt.
+    """
+    hardness = design.random()
+    teeth_from_damage = ((ANGLES + 0.5) % 1 - 0.5) * teeth
     notch = log_uniform(design, 3, 12) * np.exp(-0.5 * (teeth_from_damage / design.uniform(0.5, 1.3)) ** 2)
-    return _Patterns(
-        as_made=(machine.imperfection * as_made).astype(np.float32),
-        notch=notch.astype(np.float32),
-        pitting=_tooth_by_tooth(design, gear.teeth).astype(np.float32),
-        runout=(1.2 * _once_per_turn(design)).astype(np.float32),
-        impact_rms=log_uniform(design, 2.0, 4.0),
-        rubbing=log_uniform(design, 0.2, 1.5),
-    )
+    jolt = design.uniform(5, 10) * (1 - hardness) * np.exp(-ANGLES / log_uniform(design, 0.03, 0.15))
+    return _Symptoms(_table(notch + jolt), _table(design.uniform(0, 0.6) * jolt), 0.3 + 3.7 * hardness)
+
+
+def _eccentric(design: np.random.Generator) -> _Symptoms:
+    """The centre distance swings once a turn. Where it is least, the backlash may close and the mesh bind."""
+    swing = _once_per_turn(design)
+    binding = np.exp(log_uniform(design, 0.7, 5) * (swing - 1))
+    error = design.uniform(0.6, 1.2) * swing + log_uniform(design, 1.5, 8) * binding
+    return _Symptoms(_table(error), _table(log_uniform(design, 0.5, 6) * binding))
 
 
 def _once_per_turn(rng: np.random.Generator) -> Floats:
@@ -78,8 +105,12 @@ def _once_per_turn(rng: np.random.Generator) -> Floats:
 
 def _tooth_by_tooth(rng: np.random.Generator, teeth: int) -> Floats:
     """A random value for each tooth, with unit sd. Neighbours are alike, as pitch errors and patches of pits are."""
-    harmonics = np.arange(1, max(teeth // 2, 1) + 1)
+    harmonics = np.arange(1, min(teeth, TABLE_SIZE) // 2 + 2)
     spectrum = rng.uniform(0.5, 1.5, len(harmonics)) * np.exp(2j * np.pi * rng.random(len(harmonics)))
     pattern = np.fft.irfft(np.concatenate([[0], spectrum / np.hypot(1, harmonics / 4)]), TABLE_SIZE)
     scaled: Floats = pattern / pattern.std()
     return scaled
+
+
+def _table(values: Floats) -> Floats:
+    return values.astype(np.float32)

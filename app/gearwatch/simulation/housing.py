@@ -14,6 +14,7 @@ DAMPING_RANGE = (0.01, 0.06)
 REBUILD_SHIFT = 0.03  # sd of a resonance's frequency, as a share
 REBUILD_SHAPE_CHANGE = 0.3  # sd of a mode shape, whose own sd is 1
 DIRECT_SHARE = 0.35
+SHAFTS = "shafts"  # the source that shakes the whole machine on its mounts, where the others flex the housing
 
 
 @lru_cache(maxsize=64)
@@ -24,12 +25,14 @@ def transfer(machine: Machine, source: str, *, sample_rate_hz: float, length: in
     shapes = design.normal(size=(channels, MODES + 1)) + build.normal(0, REBUILD_SHAPE_CHANGE, (channels, MODES + 1))
     shapes[:, -1] = DIRECT_SHARE
     shapes = shapes.astype(np.complex64)
-    nearness = design.uniform(0.5, 1.0, (channels, 1)) * build.lognormal(0, 0.08, (channels, 1))
+    nearness = design.uniform(0.35, 1.0, (channels, 1)) * build.lognormal(0, 0.08, (channels, 1))
     corner_hz = log_uniform(design, 2500, 12_000)
+    stiff_below_hz = 0.1 if source == SHAFTS else log_uniform(design, 20, 200)
 
     def respond(rate_hz: float, size: int) -> Complexes:
         frequencies_hz = np.fft.rfftfreq(size, 1 / rate_hz).astype(np.float32)
-        response: Complexes = shapes @ _modes(machine, rate_hz, size) / np.hypot(1, frequencies_hz / corner_hz)
+        passed = frequencies_hz / np.hypot(stiff_below_hz, frequencies_hz) / np.hypot(1, frequencies_hz / corner_hz)
+        response: Complexes = shapes @ _modes(machine, rate_hz, size) * passed
         return response
 
     gain = np.sqrt(np.mean(np.abs(respond(REFERENCE_RATE_HZ, 1024)) ** 2, axis=1, keepdims=True))

@@ -1,5 +1,6 @@
 """The excitation from one stage: tooth contacts, and for a planetary stage their passage past the sensor."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -7,24 +8,33 @@ from functools import lru_cache
 import numpy as np
 
 from gearwatch.core.arrays import Floats
-from gearwatch.core.signal.kinematics import Mesh
+from gearwatch.core.signal.kinematics import Mesh, kinematics
 from gearwatch.simulation.faults import Fault
 from gearwatch.simulation.gears import ANGLES, Teeth, teeth_of
 from gearwatch.simulation.machine import Machine, log_uniform
-from gearwatch.simulation.motion import Motion, harmonic_table, play
+from gearwatch.simulation.motion import Motion, harmonic_table, play, table_places
 
 HARMONICS = 8
+TORQUE_KNOTS_PER_S = 60
+CHATTER_KNOTS_PER_TOOTH = 5
 WEAR_GAIN = 1.5 * np.sqrt(np.arange(1, HARMONICS + 1))  # a worn profile lifts the higher harmonics most
 
 
 @dataclass(frozen=True)
 class _Character:
-    """What sets one mesh apart. `phase_modulation` is in teeth per unit of error."""
+    """What sets one mesh apart.
+
+    `phase_modulation` is in teeth per unit of error. The share `chatter` of its noise comes from teeth that part and
+    meet again, and lies around the first mesh harmonics; the rest is the hiss of sliding.
+    """
 
     amplitudes: Floats
     phases: Floats
     phase_modulation: float
     friction: float
+    chatter: float
+    unsteadiness: float
+    coupling: float
     window: Floats
     load_shares: Floats
     back_flank: float
@@ -51,19 +61,32 @@ def mesh_excitation(machine: Machine, mesh: Mesh, motion: Motion, strengths: Map
         signal, friction = _contact(character, tone, passed, flanks, motion)
     else:
         signal, friction = _planets(machine, character, tone, passed, mesh, teeth, motion)
-    return signal + friction * motion.noise()
+    chatter = motion.drift(1.2, knots_per_s=CHATTER_KNOTS_PER_TOOTH * mesh.order * motion.speed_hz)
+    noise = math.sqrt(character.chatter) * chatter + math.sqrt(1 - character.chatter) * motion.noise()
+    excitation: Floats = _torque(machine, mesh, motion, strengths) * (signal + friction * noise)
+    return excitation
+
+
+def _torque(machine: Machine, mesh: Mesh, motion: Motion, strengths: Mapping[Fault, float]) -> Floats:
+    """The load on a mesh over its mean. It is never steady, and a shaft brings in the errors of its other gear."""
+    character, shafts = _character(machine, mesh), {gear.shaft for gear in mesh.gears}
+    torque = 1 + motion.drift(character.unsteadiness, knots_per_s=TORQUE_KNOTS_PER_S)
+    others = (m for m in kinematics(machine.gearbox.stages, ()).meshes if m != mesh and m.planets is None)
+    for gear in (gear for other in others for gear in other.gears if gear.shaft in shafts):
+        torque += character.coupling * play(teeth_of(machine, gear, strengths).error, motion.turns * gear.fault_order)
+    return torque
 
 
 def _contact(
     character: _Character, tone: Floats, passed: Floats, flanks: list[_Flank], motion: Motion
 ) -> tuple[Floats, Floats]:
     """The signal of one contact after `passed` teeth, and the envelope of its sliding noise."""
-    error = play(flanks[0].teeth.error, flanks[0].turns) + play(flanks[1].teeth.error, flanks[1].turns)
+    sides = [(flank.teeth, table_places(flank.turns)) for flank in flanks]
+    error = np.add(*(teeth.error.take(places) for teeth, places in sides))
     signal = (1 + error) * play(tone, passed + character.phase_modulation * error)
-    friction = character.friction * (1 + 0.5 * error)
+    friction = character.friction * np.exp(np.add(*(teeth.rattle.take(places) for teeth, places in sides)))
+    friction += sum(teeth.friction.take(places) for teeth, places in sides if teeth.friction.any())
     for flank in flanks:
-        if flank.teeth.friction.any():
-            friction += play(flank.teeth.friction, flank.turns)
         if flank.teeth.impact_rms:
             signal += motion.impacts(flank.turns, rms=flank.teeth.impact_rms)
     return signal, friction
@@ -86,7 +109,7 @@ def _planets(
     (sun, planet, ring), (sun_teeth, first_planet, ring_teeth) = mesh.gears, teeth
     count, slots = len(character.load_shares), sun.teeth + ring.teeth
     sound_planet = teeth_of(machine, planet, {})
-    sun_teeth, ring_teeth = (replace(t, impact_rms=t.impact_rms / np.sqrt(count)) for t in (sun_teeth, ring_teeth))
+    sun_teeth, ring_teeth = (replace(t, impact_rms=t.impact_rms / math.sqrt(count)) for t in (sun_teeth, ring_teeth))
     signal, friction = np.zeros((2, len(passed)), dtype=np.float32)
     for number, share in enumerate(character.load_shares):
         place = round(number * slots / count) / slots  # the nearest place at which a planet can be fitted
@@ -108,7 +131,7 @@ def _planets(
 def _character(machine: Machine, mesh: Mesh) -> _Character:
     design, build = machine.by_design(mesh.name), machine.by_build(mesh.name)
     amplitudes = np.arange(1, HARMONICS + 1) ** -design.uniform(0.7, 1.6) * design.lognormal(0, 0.4, HARMONICS)
-    amplitudes *= design.uniform(0.6, 1.2) / np.linalg.norm(amplitudes) * build.lognormal(0, 0.25, HARMONICS)
+    amplitudes *= design.uniform(0.6, 1.2) / np.linalg.norm(amplitudes) * build.lognormal(0, 0.35, HARMONICS)
     nearness = ((1 + np.cos(2 * np.pi * (ANGLES + design.random()))) / 2) ** design.uniform(1, 3)
     floor = design.uniform(0.35, 0.7)
     window = floor + (1 - floor) * nearness
@@ -117,7 +140,10 @@ def _character(machine: Machine, mesh: Mesh) -> _Character:
         amplitudes=amplitudes,
         phases=design.uniform(0, 2 * np.pi, HARMONICS),
         phase_modulation=design.uniform(-0.08, 0.08),
-        friction=log_uniform(design, 0.08, 0.4) * build.lognormal(0, 0.15),
+        friction=log_uniform(design, 0.1, 0.6) * build.lognormal(0, 0.2),
+        unsteadiness=machine.imperfection * log_uniform(design, 0.02, 0.2),
+        chatter=design.uniform(0, 0.95),
+        coupling=design.uniform(0, 0.35),
         window=(window / np.sqrt(np.mean(window**2))).astype(np.float32),
         load_shares=load_shares.astype(np.float32),
         back_flank=design.uniform(0, 1),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gearwatch.core.arrays import Floats
+from gearwatch.core.arrays import Floats, Integers
 
 REFERENCE_RATE_HZ = 20_000.0
 TABLE_SIZE = 4096
@@ -31,6 +31,12 @@ class Motion:
         scale = math.sqrt(12 * self.sample_rate_hz / REFERENCE_RATE_HZ)
         return (self.rng.random(len(self.turns), dtype=np.float32) - 0.5) * scale
 
+    def drift(self, sd: float, *, knots_per_s: float) -> Floats:
+        """A random signal that runs straight from one knot to the next."""
+        length = len(self.turns)
+        knots = length * min(knots_per_s / self.sample_rate_hz, 1)
+        return _smooth_noise(self.rng, sd, knots=knots, length=length).astype(np.float32)
+
     def impacts(self, cycles: Floats, *, rms: float, slip: float = 0.0) -> Floats:
         """One impulse each time the rising phase `cycles` passes a whole number, each late by a random walk."""
         length = len(cycles)
@@ -51,8 +57,7 @@ def wandering_motion(
     *, speed_hz: float, wander: float, length: int, sample_rate_hz: float, rng: np.random.Generator
 ) -> Motion:
     """Turn at a mean of `speed_hz`, from a random angle, with slow changes whose sd is the share `wander`."""
-    knots = rng.normal(0, wander, 2 + int(WANDER_KNOTS_PER_S * length / sample_rate_hz))
-    change = np.interp(np.arange(length), np.linspace(0, length, len(knots)), knots)
+    change = _smooth_noise(rng, wander, knots=WANDER_KNOTS_PER_S * length / sample_rate_hz, length=length)
     turns = np.cumsum(change + (1 - change.mean())) * (speed_hz / sample_rate_hz) + rng.uniform(0, 1e4)
     return Motion(turns, speed_hz, sample_rate_hz, rng)
 
@@ -65,4 +70,13 @@ def harmonic_table(amplitudes: Floats, phases: Floats) -> Floats:
 
 def play(table: Floats, cycles: Floats) -> Floats:
     """Read a table of one cycle at each phase."""
-    return table.take((cycles * TABLE_SIZE).astype(np.intp) & (TABLE_SIZE - 1))
+    return table.take(table_places(cycles))
+
+
+def table_places(cycles: Floats) -> Integers:
+    return (cycles * TABLE_SIZE).astype(np.intp) & (TABLE_SIZE - 1)
+
+
+def _smooth_noise(rng: np.random.Generator, sd: float, *, knots: float, length: int) -> Floats:
+    values = rng.normal(0, sd, 2 + int(knots))
+    return np.interp(np.arange(length), np.linspace(0, length, len(values)), values)

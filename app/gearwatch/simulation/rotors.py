@@ -7,27 +7,31 @@ import numpy as np
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.signal.kinematics import BearingOrders, Kinematics
-from gearwatch.simulation.faults import BearingSite, Fault
+from gearwatch.simulation.faults import BearingSite, Fault, FaultKind
 from gearwatch.simulation.machine import Machine, log_uniform
 from gearwatch.simulation.motion import Motion, harmonic_table, play
 
-# Peak amplitudes of a shaft's first four harmonics: when healthy, and what each fault adds by failure.
-RESIDUAL = np.array([0.2, 0.1, 0.05, 0.03])
-IMBALANCE = np.array([14.0, 0.3, 0.0, 0.0])
-MISALIGNMENT = np.array([3.0, 12.0, 4.0, 2.0])
-ECCENTRICITY = np.array([1.5, 0.2, 0.0, 0.0])
+# Peak amplitudes of a shaft's first eight harmonics: when healthy, and what each fault adds by failure.
+RESIDUAL = np.array([0.2, 0.07, 0.04, 0.03, 0.02, 0.02, 0.02, 0.02])
+IMBALANCE = np.array([14.0, 0.2, 0, 0, 0, 0, 0, 0])
+MISALIGNMENT = np.array([3.0, 12.0, 4.0, 2.0, 0, 0, 0, 0])
+OF_GEAR_FAULTS: dict[FaultKind, Floats] = {
+    "eccentricity": np.array([1.0, 0.7, 0.3, 0.2, 0.1, 0.05, 0, 0]),
+    "tooth_damage": np.array([0.5, 0.6, 0.6, 0.5, 0.4, 0.3, 0.2, 0.2]),
+}
 MAX_SLIP = 0.01  # of a bearing's fault frequency from its nominal value
 
 
 def shaft_excitation(machine: Machine, train: Kinematics, motion: Motion, strengths: Mapping[Fault, float]) -> Floats:
     signal = np.zeros(len(motion.turns), dtype=np.float32)
     for shaft, order in enumerate(train.shaft_orders):
-        residual, mix, phases = _shaft_character(machine, shaft)
+        residual, mix, coupling, phases = _shaft_character(machine, shaft)
         gears = [gear.part for mesh in train.meshes for gear in mesh.gears if gear.shaft == shaft]
         added = IMBALANCE * strengths.get(Fault("imbalance", f"shaft{shaft}"), 0.0)
         added += MISALIGNMENT * strengths.get(Fault("misalignment", f"shaft{shaft}"), 0.0)
-        added += ECCENTRICITY * sum(strengths.get(Fault("eccentricity", part), 0.0) for part in gears)
-        amplitudes = residual * order / max(train.shaft_orders) + mix * added
+        for kind, harmonics in OF_GEAR_FAULTS.items():
+            added += coupling * harmonics * sum(strengths.get(Fault(kind, part), 0.0) for part in gears)
+        amplitudes = residual * (order / max(train.shaft_orders)) ** 2 + mix * added
         count = motion.below_nyquist(order, len(amplitudes))
         signal += play(harmonic_table(amplitudes[:count], phases[:count]), motion.turns * order)
     return signal
@@ -52,10 +56,17 @@ def bearing_excitation(
 
 
 @lru_cache(maxsize=256)
-def _shaft_character(machine: Machine, shaft: int) -> tuple[Floats, Floats, Floats]:
+def _shaft_character(machine: Machine, shaft: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The healthy harmonics, this shaft's own mix of a fault's, how well its gears shake it, and the phases."""
     design, build = machine.by_design(f"shaft{shaft}"), machine.by_build(f"shaft{shaft}")
-    residual = RESIDUAL * design.lognormal(0, 0.6, 4) * build.lognormal(0, 0.4, 4)
-    return residual, design.lognormal(0, 0.25, 4), design.uniform(0, 2 * np.pi, 4)
+    residual = (
+        RESIDUAL
+        * log_uniform(design, 0.3, 1.5)
+        * design.lognormal(0, 0.6, len(RESIDUAL))
+        * build.lognormal(0, 0.4, len(RESIDUAL))
+    )
+    coupling = log_uniform(design, 0.15, 1.5) * design.lognormal(0, 0.6, len(RESIDUAL))
+    return residual, design.lognormal(0, 0.25, len(RESIDUAL)), coupling, design.uniform(0, 2 * np.pi, len(RESIDUAL))
 
 
 @lru_cache(maxsize=256)

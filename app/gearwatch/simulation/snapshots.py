@@ -11,8 +11,8 @@ from gearwatch.core.arrays import Floats
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.kinematics import kinematics
-from gearwatch.simulation.faults import Fault, possible_faults, strength
-from gearwatch.simulation.housing import transfer
+from gearwatch.simulation.faults import SHAFT_FAULTS, Fault, possible_faults, strength
+from gearwatch.simulation.housing import SHAFTS, transfer
 from gearwatch.simulation.machine import Machine, log_uniform
 from gearwatch.simulation.meshes import mesh_excitation
 from gearwatch.simulation.motion import Motion, wandering_motion
@@ -20,7 +20,7 @@ from gearwatch.simulation.rotors import bearing_excitation, shaft_excitation
 
 SETTLING_S = 0.02  # cut from both ends, where filtering by FFT wraps round
 SENSOR_NOISE_G = 0.001
-DEBRIS_RMS = 1.5  # broadband noise at failure, as damage spreads
+DEBRIS_RMS = 2.0  # broadband noise at failure, as damage spreads
 TACHOMETER_V = 5.0
 
 
@@ -77,8 +77,9 @@ def _sources(
     machine: Machine, motion: Motion, strengths: Mapping[Fault, float], background: float
 ) -> Iterator[tuple[str, Floats]]:
     train = kinematics(machine.gearbox.stages, machine.gearbox.bearings)
-    yield "shafts", shaft_excitation(machine, train, motion, strengths)
-    yield "background", motion.noise() * math.hypot(background, DEBRIS_RMS * max(strengths.values(), default=0) ** 1.5)
+    yield SHAFTS, shaft_excitation(machine, train, motion, strengths)
+    damage = max((force for fault, force in strengths.items() if fault.kind not in SHAFT_FAULTS), default=0.0)
+    yield "background", motion.noise() * math.hypot(background, DEBRIS_RMS * damage**1.5)
     for mesh in train.meshes:
         yield mesh.name, mesh_excitation(machine, mesh, motion, strengths) / math.sqrt(len(train.meshes))
     for bearing in train.bearings:
@@ -96,5 +97,5 @@ def _temperament(machine: Machine) -> tuple[float, float, float]:
     """The healthy level in g, the speed wander, and the background noise, which is all that bare bearings make."""
     design = machine.by_design("temperament")
     level_g, wander = log_uniform(design, 0.15, 0.8), log_uniform(design, 1e-4, 1.5e-3)
-    background = log_uniform(design, 0.15, 0.6) if machine.gearbox.stages else 0.8
+    background = log_uniform(design, 0.1, 0.6) if machine.gearbox.stages else 0.8
     return level_g, wander, background * machine.by_build("background").lognormal(0, 0.15)

@@ -20,15 +20,17 @@ from gearwatch_training.diagnosis.network import PADDING
 from gearwatch_training.pgnn.method import Views
 
 FAMILIES: tuple[Family, ...] = ("planetary", "parallel") * 5 + ("bearings",)
-RECORDS = ((20_000.0, 1.0), (12_800.0, 1.0), (12_800.0, 1.0), (10_000.0, 1.0), (6_400.0, 2.0), (25_600.0, 0.4))
+RECORDS = ((20_000.0, 1.0), (12_800.0, 1.0), (10_000.0, 1.0), (8_000.0, 1.0), (5_000.0, 2.0), (25_600.0, 0.4))
 BASELINE_SNAPSHOTS = 3
+CASE_SNAPSHOTS = 2
 BUILDS = 2
-CASES_PER_BUILD = 6
-FAULT_COUNT_SHARES = (0.15, 0.6, 0.25)
+CASES_PER_BUILD = 5
+CHANNEL_CHOICES = 2
+FAULT_COUNT_SHARES = (0.1, 0.6, 0.3)
 FAULT_WEIGHTS = {
     "tooth_damage": 3.0, "wear": 2.0, "eccentricity": 2.0, "bearing_damage": 1.5, "imbalance": 0.7, "misalignment": 0.7,
 }  # fmt: skip
-SEVERITY_RANGE = (0.1, 1.0)
+SEVERITY_RANGE = (0.15, 1.0)
 UNLISTED_BEARINGS_SHARE = 0.4
 SPEED_ERROR_SD = 2e-4
 GAIN_SD_DB = 1.5
@@ -68,24 +70,29 @@ class Recorder:
 
 def draw_gearboxes(count: int, rng: np.random.Generator) -> list[Gearbox]:
     families = (FAMILIES[number % len(FAMILIES)] for number in range(count))
-    return [random_gearbox(rng, family=family, channels=int(rng.choice([1, 2, 2, 3, 4]))) for family in families]
+    return [random_gearbox(rng, family=family) for family in families]
 
 
 def simulate_examples(gearbox: Gearbox, rng: np.random.Generator) -> Iterator[Example]:
-    """Half the cases follow a rebuild, and many owners list no bearings: neither may get a sound gear blamed."""
+    """Each state of each build is set against the baseline of every build, on a random choice of channels.
+
+    So half the examples follow a rebuild. Many owners list no bearings, too. Neither may get a sound gear blamed.
+    """
     unlisted = gearbox.stages and rng.random() < UNLISTED_BEARINGS_SHARE
     described = replace(gearbox, bearings=()) if unlisted else gearbox
     recorder = Recorder(described, *RECORDS[rng.integers(len(RECORDS))], rng)
     lineup, turns = lineup_of(described.stages, described.bearings), gearbox.speed_rpm / 60 * recorder.duration_s
-    machine = Machine(gearbox, seed=int(rng.integers(2**31)))
-    baseline_db = recorder.mean_levels_db(machine, {}, BASELINE_SNAPSHOTS)
-    for build in range(BUILDS):
-        for _ in range(CASES_PER_BUILD):
-            faults = _draw_faults(gearbox, rng)
-            level_db = recorder.mean_levels_db(replace(machine, build=build), faults, int(rng.integers(1, 3)))
-            rise_db = level_db - baseline_db + rng.normal(0, GAIN_SD_DB)
-            targets = [_target(s, faults) if resolves(s.order, turns=turns) else 0 for s in lineup.suspects]
-            yield Example(line_inputs(rise_db, baseline_db, lineup), lineup, targets)
+    seed = int(rng.integers(2**31))
+    machines = [Machine(gearbox, seed, build) for build in range(BUILDS)]
+    baselines_db = [recorder.mean_levels_db(machine, {}, BASELINE_SNAPSHOTS) for machine in machines]
+    for machine in machines * CASES_PER_BUILD:
+        faults = _draw_faults(gearbox, rng)
+        level_db = recorder.mean_levels_db(machine, faults, CASE_SNAPSHOTS)
+        targets = [_target(s, faults) if resolves(s.order, turns=turns) else 0 for s in lineup.suspects]
+        for baseline_db in baselines_db * CHANNEL_CHOICES:
+            channels = rng.permutation(len(level_db))[: rng.integers(1, len(level_db) + 1)]
+            rise_db = (level_db - baseline_db)[channels] + rng.normal(0, GAIN_SD_DB)
+            yield Example(line_inputs(rise_db, lineup), lineup, targets)
 
 
 def as_views(examples: Sequence[Example]) -> Views:

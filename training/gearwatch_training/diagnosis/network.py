@@ -7,8 +7,8 @@ from torch.nn import functional
 from gearwatch.core.diagnosis.inputs import LABELS, MEASURES
 from gearwatch.core.diagnosis.suspects import GRID, KINDS
 
-FILTERS = 16
-WIDTH = 48
+FILTERS = 24
+WIDTH = 64
 PADDING = -100  # the target of a row that is no suspect; cross-entropy ignores it
 
 

@@ -22,13 +22,13 @@ from gearwatch_training.loop import Schedule, mean_loss, predict
 from gearwatch_training.pgnn.calibration import calibration_error
 from gearwatch_training.pgnn.method import Pgnn, Recipe, Views, train_pgnn
 
-GEARBOXES = 1500
+GEARBOXES = 1100
 HELD_OUT_SHARE = 0.12
 RECIPE = Recipe(
     make_network=SuspectNetwork,
-    cnn_b=Schedule(epochs=8, batch_size=128, learning_rate=8e-3),
-    cnn_a=Schedule(epochs=25, batch_size=128, learning_rate=8e-3, weight_decay=0.05),
-    fused=Schedule(epochs=4, batch_size=128, learning_rate=1e-3, weight_decay=0.05, loss_limit=0.02),
+    cnn_b=Schedule(epochs=3, batch_size=256, learning_rate=8e-3),
+    cnn_a=Schedule(epochs=14, batch_size=256, learning_rate=8e-3, weight_decay=0.05),
+    fused=Schedule(epochs=2, batch_size=256, learning_rate=1e-3, weight_decay=0.05, loss_limit=0.02),
     criterion=suspect_loss,
 )
 

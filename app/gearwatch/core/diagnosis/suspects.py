@@ -15,14 +15,13 @@ from gearwatch.core.signal.line_layout import BEARING_SLIP, Line, layout_of
 Kind = Literal["parallel", "sun", "planet", "ring", "bearing", "shaft"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-# A row is one family of lines, from its first line to its floor.
+# A row is one family of lines: its first and second, its combs, the carrier that they modulate, and their floor.
 GRID = (
-    ("side1", "side2", "side_comb", None, "side_floor"),
-    ("band1", "band2", "band_low", "band_comb", "band_floor"),
-    ("high1", "high2", "high_low", "high_comb", "high_floor"),
-    ("turn1", "turn2", "turn3", None, "turn_floor"),
-    ("mesh1", "mesh2", "mesh3", None, "side_floor"),
-    ("band_mean", "high_mean", None, None, None),
+    ("side1", "side2", "side_comb", None, "mesh1", "side_floor"),
+    ("band1", "band2", "band_low", "band_comb", "band_mean", "band_floor"),
+    ("high1", "high2", "high_low", "high_comb", "high_mean", "high_floor"),
+    ("turn1", "turn2", "turn_low", "turn_comb", None, "turn_floor"),
+    ("mesh1", "mesh2", "mesh3", None, None, "side_floor"),
 )
 
 
@@ -61,9 +60,9 @@ def lineup_of(stages: tuple[Stage, ...], bearings: tuple[Bearing, ...]) -> Lineu
     layout, suspects = layout_of(stages, bearings), tuple(_suspects(kinematics(stages, bearings)))
     cells = np.array([_cells(suspect, layout) for suspect in suspects])
     floors = np.arange(len(layout) + 1)
-    for row in cells.reshape(-1, cells.shape[-1]):
-        if row[-1] < len(layout):
-            floors[row] = row[-1]
+    for family in cells.reshape(-1, cells.shape[-1])[::-1]:  # of the suspects that share a line, the first decides
+        if family[-1] < len(layout):
+            floors[family] = family[-1]
     assemblies = [suspect.assembly for suspect in suspects]
     gear_shafts = [s.shaft if s.kind in ("parallel", "sun") else -1 - number for number, s in enumerate(suspects)]
     rates = np.log([suspect.order for suspect in suspects])

@@ -61,14 +61,13 @@ def diagnose(
 ) -> tuple[Evidence, Diagnosis | None]:
     """Fold in one snapshot. The baselines are of its duty, and have the shape of `lines.level_db`."""
     lineup = lineup_of(gearbox.stages, gearbox.bearings)
-    baseline_db = np.where(np.asarray(good_channels)[:, None], baseline_db, np.nan)
-    evidence = gather(evidence, lines.level_db - baseline_db)
-    rise_db = evidence.rise_db
-    inputs = line_inputs(rise_db, baseline_db, lineup)
+    left_out = np.where(good_channels, np.float32(0), np.nan)[:, None]
+    evidence = gather(evidence, lines.level_db - baseline_db + left_out)
+    rise_db = evidence.rise_db + left_out
     findings = Findings(
         lineup=lineup,
-        probabilities=model(lines=inputs, traits=lineup.traits, groups=lineup.groups),
-        rise_db=np.where(np.isnan(baseline_db), np.nan, rise_db),
+        probabilities=model(lines=line_inputs(rise_db, lineup), traits=lineup.traits, groups=lineup.groups),
+        rise_db=rise_db,
         scatter_db=baseline_sd_db / np.sqrt(np.maximum(evidence.weight, 1)),
         channels=gearbox.vibration_channels,
         speed_hz=lines.speed_rpm / 60,

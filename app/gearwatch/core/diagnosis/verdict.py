@@ -9,7 +9,7 @@ from gearwatch.core.assessment import Diagnosis, RisenLine
 from gearwatch.core.diagnosis.inputs import LABELS
 from gearwatch.core.diagnosis.suspects import Lineup
 
-NAME_PART = 0.7  # blaming the wrong gear is worse than naming none
+NAME_PART = 0.55  # above a half, so that a tie between two gears names neither
 NAME_LABEL = 0.5
 BEFORE_ONSET = 0.98  # a gearbox that is not degrading is asked about on every snapshot of its life
 LEAST_RISE_DB = 3.0

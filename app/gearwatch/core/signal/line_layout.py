@@ -56,7 +56,7 @@ def layout_of(stages: tuple[Stage, ...], bearings: tuple[Bearing, ...]) -> tuple
         Line("envelope floor", None, "high_floor", "envelope", _between(1.0, range(2, 18)), float("inf")),
     ]
     for shaft, order in enumerate(train.shaft_orders):
-        lines += _shaft_lines(f"shaft{shaft}", order)
+        lines += _shaft_lines(train, f"shaft{shaft}", order)
     for mesh in train.meshes:
         lines += _mesh_lines(mesh)
         for gear in mesh.gears:
@@ -80,10 +80,13 @@ def mesh_tones(mesh: Mesh, harmonic: int) -> tuple[float, ...]:
     return tuple((teeth + offset) * mesh.carrier_order for offset in sorted(offsets, key=abs))
 
 
-def _shaft_lines(shaft: str, order: float) -> Iterator[Line]:
-    for harmonic in (1, 2, 3):
+def _shaft_lines(train: Kinematics, shaft: str, order: float) -> Iterator[Line]:
+    comb = _own_harmonics(order, train.shaft_orders, start=3, count=6)
+    for harmonic in (1, 2):
         yield Line(f"{shaft} {harmonic}×", shaft, f"turn{harmonic}", "fft", (harmonic * order,), order)
-    yield Line(f"{shaft} floor", shaft, "turn_floor", "fft", _between(order, (1, 1, 2, 2, 3, 3)), order)
+    yield Line(f"{shaft} low harmonics", shaft, "turn_low", "fft", comb[:2], order)
+    yield Line(f"{shaft} high harmonics", shaft, "turn_comb", "fft", comb[2:], order)
+    yield Line(f"{shaft} floor", shaft, "turn_floor", "fft", _between(order, range(1, 7)), order)
 
 
 def _mesh_lines(mesh: Mesh) -> Iterator[Line]:
@@ -99,7 +102,8 @@ def _gear_lines(train: Kinematics, mesh: Mesh, gear: Gear) -> Iterator[Line]:
     """Runout shows in a gear's first line, pitting in the next few, and one damaged tooth in a long comb."""
     spacing = gear.fault_order
     first, second = _rotation_order(mesh, gear, 1), _rotation_order(mesh, gear, 2)
-    comb = _own_harmonics(train, gear, start=1 if first != spacing else 3)
+    rivals = [other.fault_order for stage in train.meshes for other in stage.gears]
+    comb = _own_harmonics(spacing, rivals, start=1 if first != spacing else 3, count=12)
     line = partial(_gear_line, gear)
 
     def around_mesh(offsets: Iterable[float]) -> tuple[float, ...]:
@@ -152,10 +156,9 @@ def _rotation_order(mesh: Mesh, gear: Gear, harmonic: int) -> float:
     return harmonic * gear.fault_order / mesh.planets + shift * mesh.carrier_order
 
 
-def _own_harmonics(train: Kinematics, gear: Gear, *, start: int, count: int = 12) -> tuple[float, ...]:
-    """Harmonics of a gear's fault order, without those that a faster gear would put in the same place."""
-    spacing = gear.fault_order
-    faster = {other.fault_order for mesh in train.meshes for other in mesh.gears if other.fault_order > 1.2 * spacing}
+def _own_harmonics(spacing: float, rivals: Iterable[float], *, start: int, count: int) -> tuple[float, ...]:
+    """Harmonics of an order, without those that a faster rival would put in the same place."""
+    faster = {rival for rival in rivals if rival > 1.2 * spacing}
     orders = [harmonic * spacing for harmonic in range(start, start + 3 * count)]
 
     def is_shared(order: float) -> bool:

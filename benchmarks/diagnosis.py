@@ -1,0 +1,113 @@
+"""How often the shipped diagnosis names the right part, on simulated gear trains that training never saw.
+
+Each case folds a few faulty snapshots through `diagnose`, against a baseline of healthy ones. It needs the `train`
+extra, only to list the gear trains to keep clear of.
+"""
+
+import argparse
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import gearwatch_models
+from gearwatch.core.assessment import Diagnosis
+from gearwatch.core.diagnosis.tracking import DiagnosisModel, diagnose, unassessable_parts
+from gearwatch.core.gearbox import Gearbox, PlanetaryStage, Stage
+from gearwatch.core.signal.lines import Lines, measure_lines
+from gearwatch.core.signal.spectra import compute_spectra
+from gearwatch.core.signal.speed import refine_speed_rpm
+from gearwatch.inference.bundle import load_bundle
+from gearwatch.inference.diagnosis import load_diagnosis_model
+from gearwatch.simulation import Fault, Machine, possible_faults, random_gearbox, snapshot
+from gearwatch_training.diagnosis.shipped import training_gearboxes
+
+RATE_HZ, DURATION_S = 20_000.0, 1.0
+BASELINE_SNAPSHOTS, FAULTY_SNAPSHOTS = 10, 6
+STATED_SPEED_SD = 0.01
+
+
+def unseen_gearboxes(family: str, seen: set[Stage], rng: np.random.Generator) -> Iterator[Gearbox]:
+    """Gearboxes with no stage of that family whose tooth counts training saw, however it was driven."""
+
+    def teeth(stage: Stage) -> object:
+        return (stage.sun, stage.planet) if isinstance(stage, PlanetaryStage) else stage
+
+    known = {teeth(stage) for stage in seen if isinstance(stage, PlanetaryStage) == (family == "planetary")}
+    while True:
+        gearbox = random_gearbox(rng, family=family)
+        if not any(teeth(stage) in known for stage in gearbox.stages):
+            yield gearbox
+
+
+def record(machine: Machine, faults: dict[Fault, float], rng: np.random.Generator) -> Lines:
+    """Measure one snapshot whose stated speed is a little off."""
+    samples = snapshot(machine, faults=faults, sample_rate_hz=RATE_HZ, duration_s=DURATION_S, rng=rng)
+    spectra, gearbox = compute_spectra(samples.T, sample_rate_hz=RATE_HZ), machine.gearbox
+    speed_rpm = refine_speed_rpm(spectra, speed_rpm=gearbox.speed_rpm * rng.normal(1, STATED_SPEED_SD), gearbox=gearbox)
+    return measure_lines(spectra, speed_rpm=speed_rpm, gearbox=gearbox)
+
+
+def last_diagnosis(
+    model: DiagnosisModel, machine: Machine, faults: dict[Fault, float], baseline: np.ndarray, rng: np.random.Generator
+) -> Diagnosis | None:
+    evidence = diagnosis = None
+    for _ in range(FAULTY_SNAPSHOTS):
+        evidence, diagnosis = diagnose(
+            evidence,
+            record(machine, faults, rng),
+            baseline_db=baseline.mean(axis=0),
+            baseline_sd_db=baseline.std(axis=0),
+            good_channels=np.ones(len(machine.gearbox.channels), dtype=bool),
+            degrading=True,
+            gearbox=machine.gearbox,
+            model=model,
+        )
+    return diagnosis
+
+
+def cases(gearbox: Gearbox, rng: np.random.Generator) -> Iterator[tuple[str, Fault | None]]:
+    """One random fault for each kind of part, and no fault. Parts too slow for the record get a row of their own."""
+    too_slow = {part.part for part in unassessable_parts(gearbox, speed_rpm=gearbox.speed_rpm, duration_s=DURATION_S)}
+    by_kind = defaultdict(list)
+    for fault in possible_faults(gearbox):
+        kind = fault.part.split(".")[-1] if fault.part.startswith("stage") else fault.part.split(".")[0]
+        by_kind["too slow" if fault.part in too_slow else kind.rstrip("0123456789")].append(fault)
+    yield from ((kind, faults[rng.integers(len(faults))]) for kind, faults in by_kind.items())
+    yield "no fault", None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--family", choices=["planetary", "parallel"], default="planetary")
+    parser.add_argument("--gearboxes", type=int, default=150)
+    parser.add_argument("--severity", type=float, default=0.5)
+    parser.add_argument("--rebuilt", action="store_true", help="rebuild each gearbox after its baseline")
+    parser.add_argument("--seed", type=int, default=2024)
+    parser.add_argument("--model", type=Path, default=Path(gearwatch_models.__file__).parent / "diagnosis")
+    options = parser.parse_args()
+
+    bundle, rng = load_bundle(options.model), np.random.default_rng(options.seed)
+    model, made = load_diagnosis_model(bundle), bundle.manifest.training
+    seen = {stage for box in training_gearboxes(seed=made["seed"], gearboxes=made["gearboxes"]) for stage in box.stages}
+    unseen, tally = unseen_gearboxes(options.family, seen, rng), defaultdict(Counter)
+    for _ in range(options.gearboxes):
+        machine = Machine(next(unseen), seed=int(rng.integers(2**31)))
+        baseline = np.array([record(machine, {}, rng).level_db for _ in range(BASELINE_SNAPSHOTS)])
+        machine = replace(machine, build=int(options.rebuilt))
+        for kind, fault in cases(machine.gearbox, rng):
+            said = last_diagnosis(model, machine, {fault: options.severity} if fault else {}, baseline, rng)
+            named = said.part if said else None
+            outcome = "no part" if named is None else "right part" if fault and named == fault.part else "wrong part"
+            tally[kind].update(
+                ["cases", outcome, *(["right label"] if said and fault and said.label == fault.kind else [])]
+            )
+    for kind, counts in sorted(tally.items()):
+        print(json.dumps({"fault in": kind} | dict(sorted(counts.items()))))
+
+
+if __name__ == "__main__":
+    main()
