@@ -17,6 +17,7 @@ from gearwatch.core.prognosis.wiener import add_measurement, start_wear
 from gearwatch.core.signal.features import Features
 
 LEAST_CALM, MOST_CALM = 12, 2000  # snapshots
+RELAPSE_FACTOR = 4
 LABEL_SHARE = 0.25  # of each new snapshot in the owner's labels
 
 
@@ -47,18 +48,20 @@ def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) 
             return replace(condition, streaks=streaks)
         before = trend.readings[-detector.PERSISTENCE - 1 :][0]
         onset = Onset(at, before.running_hours, start_wear(min(before.index, index)))
-    elif not risen and onset.calm >= min(max(onset.risen, LEAST_CALM), MOST_CALM) and not _is_known_worn(condition):
-        return replace(condition, streaks=streaks, onset=None)
+    elif not risen and _has_passed(onset, condition):
+        return replace(condition, streaks=streaks, onset=None, withdrawn_onsets=condition.withdrawn_onsets + 1)
     hours = trend.readings[-1].running_hours - onset.running_hours
     wear = add_measurement(onset.wear, hours_since_onset=hours, level=index)
     onset = replace(onset, wear=wear, risen=onset.risen + risen, calm=0 if risen else onset.calm + 1)
     return replace(condition, streaks=streaks, onset=onset)
 
 
-def _is_known_worn(condition: Condition) -> bool:
-    """Whether something other than a rise says so, which calm vibration then cannot undo."""
+def _has_passed(onset: Onset, condition: Condition) -> bool:
+    """Calm cannot undo a suspect baseline or damage that was seen. A relapse needs more, so alarms do not flap."""
     finding = condition.inspection.event.finding if condition.inspection else None
-    return bool(condition.commissioning.suspicions) or finding in ("minor_damage", "severe_damage")
+    if condition.commissioning.suspicions or finding in ("minor_damage", "severe_damage"):
+        return False
+    return onset.calm >= min(max(onset.risen, LEAST_CALM * RELAPSE_FACTOR**condition.withdrawn_onsets), MOST_CALM)
 
 
 def follow_diagnosis(condition: Condition, comparison: Comparison, features: Features, context: Context) -> Condition:

@@ -9,10 +9,11 @@ from gearwatch.core.condition.commissioning import main_baseline
 from gearwatch.core.condition.state import Context, Tracker
 from gearwatch.core.events import Event
 from gearwatch.core.prognosis.forecast import Forecast
-from gearwatch.core.prognosis.priors import DEGRADING_SHARE, HEALTHY_LOG_SD, LogNormal, TypePrior
+from gearwatch.core.prognosis.priors import LIFE_LOG_SD, LogNormal, TypePrior
 from gearwatch.core.prognosis.wiener import forecast_wear
 
 NO_HISTORY = TypePrior()
+HEALTHY_SHARE = 0.8  # of an expected life
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,7 @@ def outlook(tracker: Tracker, context: Context) -> Outlook:
         running_share=tracker.clock.running_share,
         last_inspection=condition.inspection.event if condition.inspection else None,
         forecast=forecast_of(tracker, context),
-        expected_healthy_hours=healthy.mean
-        if healthy
-        else expected_life and expected_life / (1 + DEGRADING_SHARE.median),
+        expected_healthy_hours=healthy.mean if healthy else expected_life and HEALTHY_SHARE * expected_life,
     )
 
 
@@ -72,7 +71,7 @@ def usual_life_hours(context: Context) -> LogNormal | None:
     if context.prior and context.prior.life_hours:
         return context.prior.life_hours
     expected = context.gearbox.expected_life_hours
-    return LogNormal(expected * math.exp(-(HEALTHY_LOG_SD**2) / 2), HEALTHY_LOG_SD) if expected else None
+    return LogNormal(expected * math.exp(-(LIFE_LOG_SD**2) / 2), LIFE_LOG_SD) if expected else None
 
 
 def baseline_for(tracker: Tracker, speed_rpm: float, load: float | None) -> BaselineSpectra | None:

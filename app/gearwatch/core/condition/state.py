@@ -74,6 +74,7 @@ class Condition:
     streaks: Integers | None = None
     trend: Trend | None = None
     onset: Onset | None = None
+    withdrawn_onsets: int = 0
     evidence: Evidence | None = None
     labels: dict[str, float] = field(default_factory=dict)
     diagnosis: Diagnosis | None = None

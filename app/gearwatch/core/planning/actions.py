@@ -13,7 +13,8 @@ LEAST_INDEX = 0.2
 LIMIT_INDEX = 0.8  # about a quarter of gearboxes fail under it
 UNWARNED_SHARE = 0.15  # of severely damaged gearboxes, which fail with no further warning
 RECOVERED_SHARE = 0.6
-FORESIGHT = 0.5  # a trend is carried forward for at most this share of its own length
+FORESIGHT = SEVERE_INDEX / LEAST_INDEX - 1  # a trend is carried forward for at most this share of its own length
+SETTLING_SNAPSHOTS = 24  # a shorter climb is a step, and no trend
 PLANNING_LEADS = 4.0
 OUTSIDE_FAULTS = ("imbalance", "misalignment")
 OUTSIDE_PROBABILITY = 0.8
@@ -68,11 +69,9 @@ def _is_due(forecast: Forecast, sustained_level: float, lead_hours: float, age_h
     """
     if forecast.level >= LIMIT_INDEX:
         return True
-    if sustained_level < LEAST_INDEX:
-        return False
-    drift = float(np.exp(np.log(forecast.drifts) @ forecast.weights))
-    foreseeable_hours = min(lead_hours, FORESIGHT * forecast.hours_since_onset)
-    if sustained_level + drift * float(forecast.wear_time(np.array(foreseeable_hours))) < SEVERE_INDEX:
+    settled_hours = max(forecast.hours_since_onset - SETTLING_SNAPSHOTS * gearbox.snapshot_interval_s / 3600, 0.0)
+    growth = min(lead_hours, FORESIGHT * settled_hours) / forecast.hours_since_onset
+    if sustained_level * (1 + growth) < SEVERE_INDEX:
         return False
     age_hours = max(age_hours, forecast.hours_since_onset)
     break_even_hours = age_hours * _failure_premium(gearbox) / max(gearbox.costs_or_assumed.preventive, 1e-9)

@@ -12,7 +12,7 @@ from scipy.special import log_ndtr, ndtri_exp, softmax
 from gearwatch.core.arrays import Floats
 
 PSEUDO_LIVES = 3.0  # how many lives the default scatter is worth
-HEALTHY_LOG_SD = 0.7
+LIFE_LOG_SD = 0.7
 LEAST_FAILURE_LEVEL = 0.2
 
 
@@ -33,8 +33,7 @@ class LogNormal:
 
 
 FAILURE_LEVEL = LogNormal(1.0, 0.3)
-DEGRADING_SHARE = LogNormal(0.25, 1.3)  # the degrading phase over the healthy one
-CLOSING_SHARE = LogNormal(0.04, 1.2)
+CLOSING_SHARE = LogNormal(0.03, 1.2)
 TIME_EXPONENT = 1.5
 
 
@@ -101,7 +100,7 @@ def learn_prior(summaries: Iterable[LifeSummary]) -> TypePrior:
 def _predictive_hours(spans: Sequence[tuple[float, bool]]) -> LogNormal | None:
     """Hours have no default, so it takes one span that really ended to say anything."""
     ended = [hours for hours, is_exact in spans if is_exact]
-    return _predictive(spans, LogNormal(geometric_mean(ended), HEALTHY_LOG_SD), vague=True) if ended else None
+    return _predictive(spans, LogNormal(geometric_mean(ended), LIFE_LOG_SD), vague=True) if ended else None
 
 
 def _predictive(values: Sequence[tuple[float, bool]], default: LogNormal, *, vague: bool = False) -> LogNormal:

@@ -18,6 +18,8 @@ LEAST_CLIMB = 0.03
 REGIME_LOG_SD = 1.3  # how far the drift to come may differ from the recent one
 LEAST_LOG_SD = 0.5
 EVIDENT_VARIANCE = REGIME_LOG_SD**2 + 0.3**2  # the climb is measured to within about 30 %
+NOISE_LEVEL = 0.1  # a lower index says nothing of how far the climb has come
+SUDDEN_END_SKEW = 1.25  # lives end early by more than they end late
 LEAST_DISTANCE = 0.02
 SCATTER_RANGE = (0.2, 0.5)  # of a scenario's time to failure, over its mean
 SHORTEST_HOURS = 1e-6
@@ -25,6 +27,7 @@ SHORTEST_HOURS = 1e-6
 LEVEL_NODES = np.array([0.12, 0.5, 0.88])
 LEVEL_WEIGHTS = np.array([0.3, 0.4, 0.3])
 DRIFT_NODES = np.linspace(-2.25, 2.25, 7)
+SKEWED_NODES = np.minimum(DRIFT_NODES, SUDDEN_END_SKEW * DRIFT_NODES)
 DRIFT_WEIGHTS = np.exp(-0.5 * DRIFT_NODES**2) / np.exp(-0.5 * DRIFT_NODES**2).sum()
 WEIGHTS = np.outer(LEVEL_WEIGHTS, DRIFT_WEIGHTS).ravel()
 
@@ -82,7 +85,8 @@ def forecast_wear(
 ) -> Forecast:
     """Weigh the time to failure at the recent drift against the prior's, and spread the result into scenarios.
 
-    `life_hours` is the scale of this gearbox's life. By the prior, the time left goes as the square of the distance.
+    `life_hours` is the scale of this gearbox's life. By the prior, the time left goes as the distance still to climb
+    over the distance climbed.
     """
     now, seen = max(hours_since_onset, SHORTEST_HOURS), max(float(wear.hours[-1]), SHORTEST_HOURS)
     fit = wear.fit or WienerFit(prior.time_exponent, 0.0, 0.0, 0.0)
@@ -92,10 +96,10 @@ def forecast_wear(
 
     drift, evidence_variance = _recent_drift(wear, fit, level=level, now=seen)
     by_evidence = hours_for(distances / drift, since_onset=seen, exponent=exponent)
-    by_prior = max(life_hours, now) * prior.closing_share.median * (2 * distances / failure_levels) ** 2
+    by_prior = max(life_hours, now) * prior.closing_share.median * distances / max(level, NOISE_LEVEL)
     prior_variance = prior.closing_share.log_sd**2
     trust = prior_variance / (prior_variance + evidence_variance)
-    spread = np.exp(max(math.sqrt(trust * evidence_variance), LEAST_LOG_SD) * DRIFT_NODES)
+    spread = np.exp(max(math.sqrt(trust * evidence_variance), LEAST_LOG_SD) * SKEWED_NODES)
     hours = np.outer(by_evidence**trust * by_prior ** (1 - trust), spread).ravel()
     hours *= hours / (hours + max(now - seen, 0.0))  # wear went on unseen, and the gearbox has outlasted it
 
@@ -123,6 +127,6 @@ def _recent_drift(wear: Wear, fit: WienerFit, *, level: float, now: float) -> tu
     climb = max(MEMORY_SHARE * level, 4 * math.sqrt(fit.noise_variance), LEAST_CLIMB)
     lower = np.flatnonzero(wear.levels[:-1] <= level - climb)
     knot = int(lower[-1]) if lower.size else 0
-    climbed = max(level - float(wear.levels[knot]), LEAST_CLIMB)
+    climbed = max(level - float(wear.levels[knot]), LEAST_CLIMB / 10)
     wear_time = max(now**fit.time_exponent - float(wear.hours[knot]) ** fit.time_exponent, 1e-18)
     return climbed / wear_time, REGIME_LOG_SD**2 + (LEAST_CLIMB**2 + 2 * fit.noise_variance) / climbed**2
