@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gearwatch.core.diagnosis.classifier_inputs import HZ_BANDS, classifier_inputs, layout_for
-from gearwatch.core.gearbox import Gearbox, ParallelStage
+from gearwatch.core.gearbox import Bearing, Gearbox, ParallelStage
 from gearwatch.core.signal.spectra import compute_spectra
 
 GEARBOX = Gearbox(("a", "b"), 1500, stages=(ParallelStage(23, 39),))
@@ -25,6 +25,11 @@ def test_a_mesh_line_keeps_its_place_at_any_speed(speed_rpm):
     assert LAYOUT.lines[inputs.lines[0].argmax()] == "stage1 mesh 1×"
     edges = np.geomspace(*LAYOUT.order_range, inputs.orders.shape[1] + 1)
     assert inputs.orders[0].argmax() == np.searchsorted(edges, 23) - 1
+
+
+def test_a_bearings_name_changes_nothing():
+    first, second = (Gearbox(("a",), 1500, bearings=(Bearing(name, 0, 8, 2, 12),)) for name in ("DE", "drive end"))
+    assert layout_for([first], top_hz=10_000) == layout_for([second], top_hz=10_000)
 
 
 def test_a_sensors_gain_changes_nothing():

@@ -48,7 +48,7 @@ class Branch(nn.Module):
     def __init__(self, rows: int, places: int, labels: int) -> None:
         super().__init__()
         self.convolutions = nn.Sequential(
-            nn.Conv2d(rows, FILTERS, (1, 5), stride=(1, 2), padding=(0, 2)),
+            nn.Conv2d(rows, FILTERS, (1, 5), stride=(1, 4), padding=(0, 2)),
             nn.ReLU(),
             nn.Conv2d(FILTERS, FILTERS, (1, 5), stride=(1, 2), padding=(0, 2)),
             nn.ReLU(),

@@ -13,7 +13,7 @@ from gearwatch_training.pgnn.method import Recipe, Views
 BATCH_SIZE = 64
 MIN_EPOCHS = 6
 MIN_BATCHES = 4
-LOSS_LIMIT = 0.05
+LOSS_LIMIT = 0.1
 NOISE_SD = 2.0  # in the units of a scaled input
 SCATTER_SD = 4.0  # as a multiple of the scatter that was recorded
 

@@ -132,14 +132,20 @@ def _learning(study: Study) -> Section:
             curve, first = fold.curves[network], not figure.data
             for name, losses, colour in (("Training", curve.training, BLUE), ("Held out", curve.validation, ORANGE)):
                 line = go.Scatter(
-                    x0=1, y=losses, name=name, legendgroup=name, showlegend=first, line={"color": colour, "width": 1.3}
+                    x0=1,
+                    y=losses,
+                    mode="lines",
+                    name=name,
+                    legendgroup=name,
+                    showlegend=first,
+                    line={"color": colour, "width": 1.3},
                 )
                 figure.add_trace(line, row=1, col=column)
     figure.update_xaxes(title="Epoch").update_yaxes(type="log", dtick=1).update_yaxes(title="Loss", col=1)
     final = study.final_curve.training
     text = (
         "There is a pair of lines for each fold. Training loss is taken on augmented snapshots, which are harder than "
-        f"real ones. The saved network was trained on for {len(final)} epochs after fusion, to a loss of "
+        f"real ones. After fusion, the saved network was trained on until epoch {len(final)}, to a loss of "
         f"{final[-1]:.3f}; the limit is {LOSS_LIMIT:g}."
     )
     return Section("Learning curves", [text, figure])

@@ -5,7 +5,7 @@ only the lines that the kinematics predict. No view changes with a sensor's gain
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from gearwatch.core.gearbox import Gearbox, PlanetaryStage
 from gearwatch.core.signal.kinematics import kinematics
 from gearwatch.core.signal.levels import FIRST_BIN, FLOOR_G2
 from gearwatch.core.signal.line_layout import BEARING_SLIP, SPEED_ERROR
-from gearwatch.core.signal.markers import markers
+from gearwatch.core.signal.markers import Marker, markers
 from gearwatch.core.signal.spectra import Spectra
 
 CLASSIFIER_FEATURE_VERSION = 1
@@ -53,7 +53,7 @@ class ClassifierInputs(NamedTuple):
 def layout_for(gearboxes: Iterable[Gearbox], *, top_hz: float) -> InputLayout:
     """A layout that has room for each of these gearboxes."""
     distinct = set(gearboxes)
-    names = {marker.name for gearbox in distinct for marker in markers(gearbox, speed_rpm=gearbox.speed_rpm)}
+    names = {name for gearbox in distinct for name in _lines_by_name(gearbox)}
     shaft_orders = [order for gearbox in distinct for order in kinematics(gearbox.stages, ()).shaft_orders]
     return InputLayout(
         channels=max(len(gearbox.vibration_channels) for gearbox in distinct),
@@ -86,6 +86,12 @@ def classifier_inputs(spectra: Spectra, *, speed_rpm: float, gearbox: Gearbox, l
     by_order = _rows(heights, layout)
     hz = _rows(_hz_view(spectra, levels, layout.top_hz), layout)
     return ClassifierInputs(hz, by_order[:, :ORDER_BANDS].copy(), by_order[:, ORDER_BANDS:].copy())
+
+
+def _lines_by_name(gearbox: Gearbox) -> dict[str, Marker]:
+    """Bearings go by their place in the list, so that renaming one changes nothing."""
+    bearings = tuple(replace(bearing, name=str(number)) for number, bearing in enumerate(gearbox.bearings, start=1))
+    return {marker.name: marker for marker in markers(replace(gearbox, bearings=bearings), speed_rpm=gearbox.speed_rpm)}
 
 
 def _rows(kinds: list[Floats], layout: InputLayout) -> Floats:
@@ -122,7 +128,7 @@ def _order_windows(gearbox: Gearbox, layout: InputLayout) -> tuple[Floats, Float
     A line that this gearbox does not have gets order 0, which is never read.
     """
     edges = np.geomspace(*layout.order_range, ORDER_BANDS + 1)
-    named = {marker.name: marker for marker in markers(gearbox, speed_rpm=gearbox.speed_rpm)}
+    named = _lines_by_name(gearbox)
     found = [named.get(name) for name in layout.lines]
     orders = np.array([marker.order if marker else 0.0 for marker in found])
     search = np.array([BEARING_SLIP if marker and marker.kind == "bearing" else SPEED_ERROR / 2 for marker in found])
