@@ -7,7 +7,7 @@ demo: .venv/.service
 	$(BIN)/gearwatch demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,6 +16,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 benchmark: .venv/.dev
+	$(BIN)/pip install --quiet --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:

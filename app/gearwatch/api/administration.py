@@ -9,6 +9,7 @@ from pydantic import Field
 
 from gearwatch.api.dependencies import RecordId, Service, may_administer
 from gearwatch.api.errors import refusals
+from gearwatch.api.snapshots import BINARY, RAW
 from gearwatch.formats.gearbox_spec import PRINTABLE, Name, Spec
 from gearwatch.inference.bundle import MAX_BUNDLE_BYTES, BundleKind, unzip_bundle
 from gearwatch.services import access, models, usage, webhooks
@@ -78,7 +79,7 @@ def list_models(runtime: Service) -> models.InstalledModels:
     "/types/{gearbox_type}/models",
     status_code=201,
     responses=refusals(413),
-    openapi_extra={"requestBody": {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}},
+    openapi_extra={"requestBody": {"description": "A zip file.", "content": {RAW: BINARY}}},
     max_body_size=MAX_BUNDLE_BYTES,
 )
 async def install_model(gearbox_type: GearboxType, request: Request, runtime: Service) -> Installation:

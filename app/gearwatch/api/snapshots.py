@@ -25,10 +25,11 @@ from gearwatch.storage import codec
 
 SMALL_BODY_BYTES = 1_000_000
 RAW = "application/octet-stream"
+BINARY = {"schema": {"type": "string", "format": "binary"}}
 BODY = {
     "required": True,
     "description": "Little-endian float32 with channels interleaved, JSON, or a file. It may be gzip-encoded.",
-    "content": {known.media_types[0]: {"schema": {"type": "string", "format": "binary"}} for known in FORMATS}
+    "content": {known.media_types[0]: BINARY for known in FORMATS}
     | {
         "application/json": {
             "schema": {

@@ -22,9 +22,10 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def running_scheduler(runtime: Runtime) -> Iterator[None]:
     """On leaving, work in hand is finished and the leases are handed back."""
+    executors = {"default": ThreadPoolExecutor(4), "receivers": ThreadPoolExecutor(MOST_WEBHOOKS)}
     scheduler = BackgroundScheduler(
         timezone=UTC,
-        executors={"default": ThreadPoolExecutor(4), "receivers": ThreadPoolExecutor(MOST_WEBHOOKS)},
+        executors=executors,
         job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
     )
     stopping = threading.Event()
@@ -37,8 +38,7 @@ def running_scheduler(runtime: Runtime) -> Iterator[None]:
         """A job for each receiver, so that a dead one holds up only its own thread."""
         for webhook in deliveries.waiting_receivers(runtime):
             job = {"id": f"webhook-{webhook.id}", "executor": "receivers", "replace_existing": True}
-            if not stopping.is_set():
-                scheduler.add_job(_unless_unavailable, args=(drain, webhook), **job)
+            scheduler.add_job(_unless_unavailable, args=(drain, webhook), **job)
 
     for tick, seconds in ((jobs.refold, 2), (jobs.replan, 5), (jobs.watch, 15), (deliver, 1)):
         first = datetime.now(UTC)
@@ -48,7 +48,9 @@ def running_scheduler(runtime: Runtime) -> Iterator[None]:
         yield
     finally:
         stopping.set()
-        scheduler.shutdown()
+        scheduler.shutdown(wait=False)  # it would wait while holding the lock that `deliver` needs to add a job
+        for executor in executors.values():
+            executor.shutdown(wait=True)
         _unless_unavailable(jobs.release_leases, runtime)
 
 
