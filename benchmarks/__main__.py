@@ -1,0 +1,34 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the gearwatch command does
+
+from pkgutil import resolve_name
+
+import click
+
+PARTS = {
+    "ingest": "ingest:usual_snapshot",
+    "formats": "ingest:other_formats",
+    "sizes": "ingest:other_sizes",
+    "load": "load:two_workers",
+    "memory": "load:memory",
+    "years": "scale:ten_years",
+    "fleet": "scale:large_fleet",
+    "quantiles": "methods:remaining_life",
+    "policy": "methods:policy",
+    "bulk": "commands:bulk",
+    "start": "commands:start",
+}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts: tuple[str, ...]) -> None:
+    """Time these PARTS, or all of them. All data is simulated."""
+    for part in parts or PARTS:
+        print(f"\n{part}", flush=True)
+        resolve_name(f"benchmarks.{PARTS[part]}")()
+
+
+if __name__ == "__main__":
+    main()

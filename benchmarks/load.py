@@ -1,0 +1,74 @@
+"""Many gearboxes at once: throughput with two workers, and a worker's memory over a long run."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.rig import Client, report, seconds, service, simulated
+from support import postgres
+
+SENDERS, GEARBOXES_EACH, WARM_UP_ROUNDS, TIMED_ROUNDS = 6, 10, 45, 50
+
+
+def two_workers() -> None:
+    _under_load("SQLite", "")
+    if binaries := postgres.find_binaries():
+        cluster = postgres.Cluster(binaries)
+        cluster.start()
+        try:
+            _under_load("PostgreSQL", cluster.new_database())
+        finally:
+            cluster.remove()
+
+
+def _under_load(database: str, url: str) -> None:
+    """The senders, the poller and PostgreSQL share the machine with the two workers."""
+    bodies, done = [simulated(k).tobytes() for k in range(47)], threading.Event()
+    with service("--workers", "2", database_url=url) as (client, _), ThreadPoolExecutor(SENDERS + 1) as threads:
+
+        def send(sender: int, rounds: range) -> list[float]:
+            times = []
+            for number in rounds:
+                own = Client(client.port, client.key)  # a new connection may land on either worker
+                body = bodies[number % len(bodies)]
+                times += [seconds(own.post, f"box{sender}-{k}", number, body) for k in range(GEARBOXES_EACH)]
+            return times
+
+        def poll() -> list[float]:
+            times = []
+            while not done.wait(0.05):
+                times.append(seconds(client.call, "GET", "/v1/gearboxes/box0-0/health"))
+            return times
+
+        for sender in range(SENDERS):
+            for k in range(GEARBOXES_EACH):
+                client.register(f"box{sender}-{k}")
+        list(threads.map(send, range(SENDERS), [range(WARM_UP_ROUNDS)] * SENDERS))
+        polls, started = threads.submit(poll), time.perf_counter()
+        try:
+            rounds = range(WARM_UP_ROUNDS, WARM_UP_ROUNDS + TIMED_ROUNDS)
+            posts = np.concatenate(list(threads.map(send, range(SENDERS), [rounds] * SENDERS)))
+            rate = len(posts) / (time.perf_counter() - started)
+        finally:
+            done.set()
+        post_ms, poll_ms = (1000 * np.percentile(times, 99) for times in (posts, polls.result()))
+    report(
+        database, f"{rate:.0f} a second = {rate * 300:,.0f} gearboxes; p99 {post_ms:.0f} ms, of polls {poll_ms:.0f} ms"
+    )
+
+
+def memory() -> None:
+    bodies = [simulated(k).tobytes() for k in range(47)]
+    with service() as (client, server):
+        for k in range(20):
+            client.register(f"box{k}")
+        for count in range(1, 20_001):
+            client.post(f"box{count % 20}", count // 20, bodies[count // 20 % len(bodies)])
+            if count in (2_000, 10_000, 20_000):
+                status = Path(f"/proc/{server.process.pid}/status").read_text()
+                report(
+                    f"after {count:,} snapshots", f"{int(status.split('VmRSS:')[1].split()[0]) / 1024:.0f} MB resident"
+                )

@@ -1,0 +1,89 @@
+"""Ten years of one gearbox against one month, and a fleet of thousands."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+import numpy as np
+from sqlalchemy import Connection, insert
+
+from benchmarks.rig import SPEC, START, Client, in_turns, report, service, simulated
+from gearwatch.services.settings import Settings
+from gearwatch.storage import assessments, gearboxes, snapshots, tables
+from gearwatch.storage.migrate import open_database
+from support.processes import Server, wait_for
+
+MONTH, TEN_YEARS = 30 * 288, 3652 * 288
+INTERVAL = timedelta(minutes=5)
+
+
+@contextmanager
+def _writing(server: Server) -> Iterator[Connection]:
+    settings = Settings(data_dir=server.env["GEARWATCH_DATA_DIR"], database_url=None)
+    with open_database(settings.database) as database, database.write() as connection:
+        yield connection
+
+
+def _pad_history(connection: Connection, gearbox: str, count: int) -> None:
+    """Write earlier assessments and snapshot rows directly, without features or waveforms, which no query here reads."""
+    row, rng = gearboxes.get(connection, gearbox), np.random.default_rng(0)
+    assert row.assessment
+    model = snapshots.find(connection, row.key, row.assessment.captured_at)
+    for start in range(0, count, 20_000):
+        times = [START + number * INTERVAL for number in range(start, min(start + 20_000, count))]
+        padding = [replace(row.assessment, captured_at=at, health_index=rng.random() / 10) for at in times]
+        assessments.add(connection, row.key, padding)
+        facts = vars(model) | {"gearbox_key": row.key, "packed_features": b""}
+        connection.execute(insert(tables.snapshots), [facts | {"captured_at": at} for at in times])
+    assessments.mark_peaks(connection, row.key, after=START, until=row.assessment.captured_at)
+
+
+def ten_years() -> None:
+    bodies, lengths = [simulated(k).tobytes() for k in range(47)], {"month": MONTH, "decade": TEN_YEARS}
+    with service() as (client, server):
+
+        def ingest(gearbox: str, number: int) -> None:
+            client.post(gearbox, lengths[gearbox] + number, bodies[number % len(bodies)])
+
+        def read(what: str, gearbox: str, _: int) -> None:
+            client.call("GET", f"/v1/gearboxes/{gearbox}/{what}")
+
+        for gearbox in lengths:
+            client.register(gearbox)
+            for number in range(50):
+                ingest(gearbox, number)
+        with _writing(server) as connection:
+            for gearbox, count in lengths.items():
+                _pad_history(connection, gearbox, count)
+        for name, work in (
+            ("ingest", ingest),
+            ("health", partial(read, "health")),
+            ("history", partial(read, "history")),
+        ):
+            times = in_turns({gearbox: partial(work, gearbox) for gearbox in lengths}, range(50, 150))
+            month, decade = (np.median(ms) for ms in times.values())
+            report(f"{name}, 10 years", f"{decade:5.1f} ms  {decade / month:.2f} x one month")
+
+
+def large_fleet() -> None:
+    """Every gearbox has an assessment, and the fifty of the first page have a month of trend."""
+    spec = SPEC | {"channels": ["s1"], "baseline_snapshots": 10, "snapshot_interval_s": 86_400}
+    bodies = [simulated(k, spec=spec, samples=4000, severity=0.9 if k > 20 else 0).tobytes() for k in range(40)]
+    with service() as (client, _):
+        for k in range(5000):
+            client.register(f"box{k}", spec | {"description": f"line {k % 40}"})
+            for day in range(40 if k % 100 == 0 else 1):
+                client.post(f"box{k}", day * 288, bodies[day])
+        _wait_for_plans(client)
+        queries = {"first page": "limit=50", "last page": "limit=50&offset=4950", "search": "limit=50&search=line+7"}
+        works = {
+            name: partial(lambda query, _: client.call("GET", f"/v1/fleet?{query}"), q) for name, q in queries.items()
+        }
+        for name, ms in in_turns(works, range(50)).items():
+            report(f"5,000 gearboxes, {name} of 50", f"{np.median(ms):5.1f} ms")
+
+
+def _wait_for_plans(client: Client) -> None:
+    wait_for(lambda: b'kind="plans_due"} 0.0' in client.call("GET", "/metrics"), seconds=300)
