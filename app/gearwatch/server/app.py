@@ -12,6 +12,7 @@ from gearwatch.api.intake import Intake
 from gearwatch.api.monitoring import TimeRequests, request_histogram
 from gearwatch.api.routes import api_router
 from gearwatch.core.errors import GearwatchError
+from gearwatch.dashboard.mount import mount_dashboard
 from gearwatch.scheduler.ticking import running_scheduler
 from gearwatch.services.runtime import Runtime, open_runtime
 from gearwatch.services.settings import read_settings
@@ -46,6 +47,7 @@ def create_app(source: AbstractContextManager[Runtime], *, scheduled: bool = Tru
     app.state.request_seconds = request_histogram()
     app.add_middleware(TimeRequests, histogram=app.state.request_seconds)
     app.include_router(api_router())
+    mount_dashboard(app)
     return app
 
 

@@ -1,0 +1,1 @@
+"""The pages that planners and analysts work from: server-rendered, and usable with no internet."""

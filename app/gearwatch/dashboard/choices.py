@@ -1,0 +1,46 @@
+"""The choices that pages take from their address."""
+
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from fastapi import Query
+from pydantic import BeforeValidator
+
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.condition.outlook import Outlook
+from gearwatch.core.errors import NotFoundError
+from gearwatch.core.gearbox import Gearbox
+
+Period = Literal["all", "life", "onset", "90", "30", "7"]
+
+PERIODS: dict[Period, str] = {
+    "all": "All history",
+    "life": "This life",
+    "onset": "Around the onset",
+    "90": "Last 90 days of data",
+    "30": "Last 30 days of data",
+    "7": "Last 7 days of data",
+}
+
+BLANK_IS_NONE = BeforeValidator(lambda value: value or None)  # a form sends "" for "any"
+PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
+
+
+def period_start(period: Period, outlook: Outlook, latest_at: datetime | None) -> datetime | None:
+    """None for the whole history. Around the onset, as much is shown before it as after."""
+    if period == "all" or latest_at is None:
+        return None
+    if period == "life":
+        return outlook.life_started_at if outlook.life_started_at and outlook.life_started_at < latest_at else None
+    if period == "onset":
+        return outlook.onset_at - (latest_at - outlook.onset_at) if outlook.onset_at else None
+    return latest_at - timedelta(days=int(period))
+
+
+def chosen_channel(wanted: str | None, gearbox: Gearbox, assessment: Assessment | None) -> str:
+    """Left to itself, the channel on which the diagnosis saw most."""
+    channels = gearbox.vibration_channels
+    if wanted and wanted not in channels:
+        raise NotFoundError(f"the gearbox has no vibration channel {wanted[:64]!r}")
+    reasons = assessment.diagnosis.reasons if assessment and assessment.diagnosis else ()
+    return wanted or next((line.channel for line in reasons if line.channel in channels), channels[0])

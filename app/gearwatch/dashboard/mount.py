@@ -1,0 +1,29 @@
+"""Put the dashboard on an app. Its routes come after the API's, and it adds no middleware."""
+
+from fastapi import FastAPI
+
+from gearwatch.dashboard import assets
+from gearwatch.dashboard.pages import (
+    administration,
+    alarms,
+    description,
+    fleet,
+    gearbox,
+    log,
+    reference,
+    sign_in,
+    snapshots,
+    trends,
+    upload,
+)
+from gearwatch.dashboard.rendering import make_templates
+from gearwatch.dashboard.routing import no_such_page
+
+PAGES = (fleet, gearbox, snapshots, trends, log, alarms, description, upload, administration, reference, sign_in)
+
+
+def mount_dashboard(app: FastAPI) -> None:
+    app.state.templates = make_templates()
+    for module in (assets, *PAGES):
+        app.include_router(module.router, include_in_schema=False)
+    app.add_exception_handler(404, no_such_page)

@@ -1,0 +1,74 @@
+"""Keys, webhooks, storage and models. All of it needs an admin."""
+
+from typing import get_args
+
+from fastapi import Request, Response
+
+from gearwatch.api.administration import NewKey, NewWebhook
+from gearwatch.api.dependencies import RecordId, Service
+from gearwatch.dashboard.forms import Form, Typed
+from gearwatch.dashboard.rendering import render
+from gearwatch.dashboard.routing import page_router, see_other
+from gearwatch.dashboard.visitors import may_administer
+from gearwatch.services import access, models, usage, webhooks
+from gearwatch.services.runtime import Runtime
+from gearwatch.storage.keys import Role
+from gearwatch.storage.webhooks import Webhook
+
+router = page_router(prefix="/settings", dependencies=[may_administer])
+
+
+@router.get("/keys")
+def keys_page(request: Request, runtime: Service, form: Typed) -> Response:
+    return _keys(request, runtime, form)
+
+
+@router.post("/keys")
+def add_key(request: Request, runtime: Service, form: Typed) -> Response:
+    """The secret is in this answer alone, never in an address."""
+    with form.attempt():
+        ids = (form.get("gearboxes") or "").replace(",", " ").split() if form.get("role") == "ingest" else []
+        new = NewKey.model_validate(form.pick("role", "name") | {"gearboxes": ids})
+        _, secret = access.create_key(runtime.database, now=runtime.clock(), **new.model_dump())
+        return _keys(request, runtime, Form(), secret)
+    return _keys(request, runtime, form)
+
+
+@router.post("/keys/{key_id}/revoke")
+def end_key(runtime: Service, key_id: RecordId) -> Response:
+    access.revoke_key(runtime.database, key_id, now=runtime.clock())
+    return see_other("/settings/keys", "removed")
+
+
+@router.get("/webhooks")
+def webhooks_page(request: Request, runtime: Service) -> Response:
+    return _webhooks(request, runtime, Form())
+
+
+@router.post("/webhooks")
+def add_receiver(request: Request, runtime: Service, form: Typed) -> Response:
+    with form.attempt():
+        added = webhooks.add_webhook(runtime, NewWebhook.model_validate(form.pick("url")).url)
+        return _webhooks(request, runtime, Form(), added)
+    return _webhooks(request, runtime, form)
+
+
+@router.post("/webhooks/{webhook_id}/remove")
+def end_receiver(runtime: Service, webhook_id: RecordId) -> Response:
+    webhooks.remove_webhook(runtime, webhook_id)
+    return see_other("/settings/webhooks", "removed")
+
+
+@router.get("/system")
+def system_page(request: Request, runtime: Service) -> Response:
+    return render(request, "system.html", usage=usage.storage_usage(runtime), models=models.list_models(runtime))
+
+
+def _keys(request: Request, runtime: Runtime, form: Form, secret: str | None = None) -> Response:
+    keys = access.list_keys(runtime.database)
+    return render(request, "keys.html", status=form.status, keys=keys, roles=get_args(Role), form=form, secret=secret)
+
+
+def _webhooks(request: Request, runtime: Runtime, form: Form, added: Webhook | None = None) -> Response:
+    receivers = webhooks.list_webhooks(runtime)
+    return render(request, "webhooks.html", status=form.status, receivers=receivers, form=form, added=added)

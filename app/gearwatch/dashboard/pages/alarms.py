@@ -1,0 +1,73 @@
+"""Alarms: acknowledge one, close it with a finding, and export the findings."""
+
+from typing import Annotated, Literal, get_args
+
+from fastapi import Request, Response
+
+from gearwatch.api.alarms import Closing, export_findings
+from gearwatch.api.dependencies import RecordId, Service
+from gearwatch.core.alarms import Cause
+from gearwatch.core.diagnosis.inputs import LABELS
+from gearwatch.dashboard.choices import BLANK_IS_NONE, PageNumber
+from gearwatch.dashboard.forms import Typed
+from gearwatch.dashboard.rendering import render
+from gearwatch.dashboard.routing import local_path, page_router, see_other
+from gearwatch.dashboard.visitors import Planner, may_plan, may_read
+from gearwatch.services import alarms, browsing
+from gearwatch.storage.alarms import AlarmFinding, AlarmStatus
+
+PAGE_SIZE = 50
+
+router = page_router(prefix="/alarms")
+router.add_api_route("/findings.zip", export_findings, name="download_findings", dependencies=[may_read])
+
+
+@router.get("", dependencies=[may_read])
+def alarms_page(
+    request: Request,
+    runtime: Service,
+    form: Typed,
+    status: AlarmStatus | Literal["active", "all"] = "active",
+    cause: Annotated[Cause | None, BLANK_IS_NONE] = None,
+    page: PageNumber = 1,
+) -> Response:
+    found = alarms.list_alarms(
+        runtime,
+        gearbox_id=form.get("gearbox"),
+        status=None if status == "all" else status,
+        cause=cause,
+        limit=PAGE_SIZE + 1,
+        offset=(page - 1) * PAGE_SIZE,
+    )
+    paging = {"page": page, "has_more": len(found) > PAGE_SIZE}
+    return render(request, "alarms.html", alarms=found[:PAGE_SIZE], form=form, causes=get_args(Cause), paging=paging)
+
+
+@router.post("/{alarm_id}/acknowledge")
+def acknowledge(runtime: Service, alarm_id: RecordId, visitor: Planner, form: Typed) -> Response:
+    alarms.acknowledge(runtime, alarm_id, by=visitor.key.name)
+    return see_other(local_path(form.get("next"), "/alarms"), "acknowledged")
+
+
+@router.get("/{alarm_id}/close", dependencies=[may_plan])
+def closing_page(request: Request, runtime: Service, alarm_id: RecordId, form: Typed) -> Response:
+    return render(
+        request,
+        "close_alarm.html",
+        status=form.status,
+        alarm=browsing.get_alarm(runtime, alarm_id),
+        form=form,
+        back=local_path(form.get("next"), "/alarms"),
+        findings=get_args(AlarmFinding),
+        labels=[label for label in LABELS if label != "healthy"],
+    )
+
+
+@router.post("/{alarm_id}/close")
+def close(request: Request, runtime: Service, alarm_id: RecordId, visitor: Planner, form: Typed) -> Response:
+    with form.attempt():
+        label = form.pick("label") if form.get("finding") == "confirmed" else {}  # its field is hidden otherwise
+        closing = Closing.model_validate(form.pick("finding", "note") | label)
+        alarms.close(runtime, alarm_id, by=visitor.key.name, **closing.model_dump())
+        return see_other(local_path(form.get("next"), "/alarms"), "closed")
+    return closing_page(request, runtime, alarm_id, form)

@@ -1,0 +1,58 @@
+"""The fleet by urgency, and what it should expect to spend."""
+
+import math
+from typing import Annotated, get_args
+
+from fastapi import Query, Request, Response
+
+from gearwatch.api.dependencies import Service, Words
+from gearwatch.api.fleet import get_fleet_csv
+from gearwatch.core.assessment import ACTIONS_BY_URGENCY, Action, State
+from gearwatch.dashboard.choices import BLANK_IS_NONE, PageNumber
+from gearwatch.dashboard.forms import Typed
+from gearwatch.dashboard.rendering import render
+from gearwatch.dashboard.routing import page_router
+from gearwatch.dashboard.visitors import may_read
+from gearwatch.services import fleet
+
+PAGE_SIZE = 50
+
+router = page_router(dependencies=[may_read])
+router.add_api_route("/fleet.csv", get_fleet_csv, name="download_fleet")
+
+
+@router.get("/")
+def fleet_page(
+    request: Request,
+    runtime: Service,
+    form: Typed,
+    search: Words = None,
+    state: Annotated[State | None, BLANK_IS_NONE] = None,
+    action: Annotated[Action | None, BLANK_IS_NONE] = None,
+    type: Words = None,
+    page: PageNumber = 1,
+) -> Response:
+    found = fleet.get_fleet(
+        runtime,
+        search=search and search.strip(),
+        state=state,
+        action=action,
+        gearbox_type=type,
+        limit=PAGE_SIZE,
+        offset=(page - 1) * PAGE_SIZE,
+    )
+    if not found.states:
+        return render(request, "welcome.html")
+    choices = {"states": get_args(State), "actions": ACTIONS_BY_URGENCY, "types": fleet.list_types(runtime)}
+    pages = math.ceil(found.total / PAGE_SIZE)
+    return render(request, "fleet.html", fleet=found, form=form, page=page, pages=pages, **choices)
+
+
+@router.get("/forecast")
+def forecast_page(
+    request: Request, runtime: Service, days: Annotated[int, Query(ge=1, le=3650)] = 90, page: PageNumber = 1
+) -> Response:
+    forecast = fleet.forecast_fleet(runtime, horizon_days=days)
+    shown = forecast.gearboxes[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    pages = math.ceil(len(forecast.gearboxes) / PAGE_SIZE)
+    return render(request, "forecast.html", forecast=forecast, shown=shown, days=days, page=page, pages=pages)

@@ -1,0 +1,71 @@
+"""A gearbox's record: its events, alarms and advice as it was given. Events are recorded and withdrawn here."""
+
+from typing import get_args
+
+from fastapi import Request, Response
+
+from gearwatch.api.dependencies import GearboxId, RecordId, Service
+from gearwatch.core.events import EventKind, Finding
+from gearwatch.core.signal.kinematics import kinematics
+from gearwatch.dashboard.forms import Form, Typed
+from gearwatch.dashboard.pages.frame import gearbox_url, subject_of
+from gearwatch.dashboard.rendering import render
+from gearwatch.dashboard.routing import page_router, see_other
+from gearwatch.dashboard.visitors import Planner, may_read
+from gearwatch.formats.event_spec import KINDS_BY_FIELD, EventSpec
+from gearwatch.services import access, alarms, events, health
+
+router = page_router(prefix="/gearboxes/{gearbox_id}")
+
+
+@router.get("/log", dependencies=[may_read])
+def log_page(request: Request, runtime: Service, gearbox_id: GearboxId) -> Response:
+    return render(
+        request,
+        "log.html",
+        subject=subject_of(runtime, gearbox_id),
+        events=events.list_events(runtime, gearbox_id)[::-1],
+        permission_for=events.permission_for,
+        alarms=alarms.list_alarms(runtime, gearbox_id=gearbox_id, limit=20),
+        given=health.list_advice(runtime, gearbox_id),
+    )
+
+
+@router.get("/events/new")
+def event_page(request: Request, runtime: Service, gearbox_id: GearboxId, visitor: Planner, form: Typed) -> Response:
+    subject = subject_of(runtime, gearbox_id)
+    return render(
+        request,
+        "event.html",
+        status=form.status,
+        subject=subject,
+        form=form,
+        kinds=[kind for kind in get_args(EventKind) if visitor.may(events.permission_for(kind))],
+        kinds_by_field=KINDS_BY_FIELD,
+        findings=get_args(Finding),
+        parts=kinematics(subject.gearbox.stages, subject.gearbox.bearings).parts,
+    )
+
+
+@router.post("/events/new")
+def record_event(request: Request, runtime: Service, gearbox_id: GearboxId, visitor: Planner, form: Typed) -> Response:
+    with form.attempt():
+        spec = EventSpec.model_validate(_details(form) | {"at": form.time("at") or runtime.clock()})
+        access.require(visitor.key, events.permission_for(spec.kind))
+        events.record_event(runtime, gearbox_id, spec, by=visitor.key.name)
+        return see_other(gearbox_url(gearbox_id), "recorded")
+    return event_page(request, runtime, gearbox_id, visitor, form)
+
+
+@router.post("/events/{event_id}/withdraw")
+def withdraw(runtime: Service, gearbox_id: GearboxId, event_id: RecordId, visitor: Planner) -> Response:
+    event = events.get_event(runtime, gearbox_id, event_id)
+    access.require(visitor.key, events.permission_for(event.kind))
+    events.withdraw_event(runtime, gearbox_id, event, by=visitor.key.name)
+    return see_other(f"{gearbox_url(gearbox_id)}/log", "withdrawn")
+
+
+def _details(form: Form) -> dict[str, object]:
+    """The form holds the fields of every kind, and only those of the chosen kind count."""
+    fitting = [name for name, kinds in KINDS_BY_FIELD.items() if form.get("kind") in kinds]
+    return form.pick("kind", "note", *fitting) | ({"until": form.time("until")} if "until" in fitting else {})

@@ -1,0 +1,111 @@
+"""Figures, times and the service's terms, as a person would say them. Every time is in UTC, and says so."""
+
+import re
+from datetime import UTC, datetime
+from typing import Literal
+
+from markupsafe import Markup, escape
+
+NOTHING = "–"
+
+Notice = Literal["added", "saved", "recorded", "withdrawn", "stored", "repeat", "acknowledged", "closed", "removed"]
+
+NOTICES: dict[Notice, str] = {
+    "added": "The gearbox is registered.",
+    "saved": "Saved. The assessment and the plan follow from the new values.",
+    "recorded": "The event is recorded, and everything after it was assessed again.",
+    "withdrawn": "The event is withdrawn, and everything after it was assessed again.",
+    "stored": "The snapshot is stored.",
+    "repeat": "That snapshot was already stored, so nothing changed.",
+    "acknowledged": "The alarm is acknowledged. Close it with a finding once someone has looked.",
+    "closed": "The alarm is closed.",
+    "removed": "Done. It stops working at once.",
+}
+TERMS = {
+    "none": "No action",
+    "onset": "Degradation began",
+    "silent": "No data arriving",
+    "storage": "Storage filling up",
+    "confirmed": "Fault confirmed",
+    "no_fault": "No fault found",
+    "sensor": "Sensor problem",
+    "wear": "Distributed wear",
+    "baseline": "New baseline period",
+    "group1_rigid": "Group 1 (over 300 kW), rigid support",
+    "group1_flexible": "Group 1 (over 300 kW), flexible support",
+    "group2_rigid": "Group 2 (15 to 300 kW), rigid support",
+    "group2_flexible": "Group 2 (15 to 300 kW), flexible support",
+}
+
+
+def term(name: str) -> str:
+    return TERMS.get(name) or name.replace("_", " ").capitalize()
+
+
+def part_name(part: str) -> str:
+    """`stage1.sun` is "stage 1 sun gear". What follows a part's name, as in a marker's, is kept."""
+    if part.startswith("bearing."):
+        return part.replace(".", " ", 1)
+    part = re.sub(r"^stage(\d+)\.(driver|driven|sun|planet|ring)\b", r"stage \1 \2 gear", part)
+    return re.sub(r"^(stage|shaft)(\d+)", r"\1 \2", part).replace("driver gear", "driving gear")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(cause: str) -> str:
+    return capital(cause.rstrip(".")) + "."
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    """To `digits` significant digits, but a large number whole."""
+    if value is None:
+        return NOTHING
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:#.{digits}g}" if value else "0"
+
+
+def chance(probability: float | None) -> str:
+    if probability is None:
+        return NOTHING
+    if not 0.001 <= probability <= 0.99:
+        return "over 99 %" if probability > 0.99 else "under 0.1 %"
+    return f"{100 * probability:.2g} %"
+
+
+def span(hours: float | None) -> str:
+    if hours is None:
+        return NOTHING
+    if hours < 1:
+        return f"{60 * hours:.0f} min"
+    if hours < 72:
+        return f"{hours:.0f} h"
+    if hours < 24 * 120:
+        return f"{hours / 24:.0f} days"
+    return f"{hours / 730:.0f} months" if hours < 730 * 30 else f"{hours / 8760:.1f} years"
+
+
+def size(count_bytes: float | None) -> str:
+    if count_bytes is None:
+        return NOTHING
+    power = min((len(f"{count_bytes:.0f}") - 1) // 3, 4)
+    return f"{figure(count_bytes / 1000**power)} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
+
+
+def moment(at: datetime | None, *, seconds: bool = False) -> str:
+    if at is None:
+        return NOTHING
+    shown = at.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S" if seconds else "%Y-%m-%d %H:%M")
+    return Markup('<time datetime="{}">{} UTC</time>').format(at.isoformat(), shown)
+
+
+def relative(at: datetime, now: datetime) -> str:
+    hours = (at - now).total_seconds() / 3600
+    if abs(hours) < 1 / 60:
+        return "just now"
+    return f"in {span(hours)}" if hours > 0 else f"{span(-hours)} ago"
+
+
+def with_code(text: str) -> Markup:
+    """Set what stands in backticks as code. The rest stays text."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

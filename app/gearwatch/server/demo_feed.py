@@ -1,0 +1,116 @@
+"""Play the demo's stories into an installation: first their past, and then the present as it comes."""
+
+import itertools
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from gearwatch.core.condition.tracking import Context, Tracker, observe
+from gearwatch.core.errors import GearwatchError
+from gearwatch.core.signal.waveform import Snapshot
+from gearwatch.server.demo_fleet import INTERVAL_HOURS, Story
+from gearwatch.services import events, registry
+from gearwatch.services.analysis import analyse_snapshot
+from gearwatch.services.ingest import ingest
+from gearwatch.services.problems import note_problem
+from gearwatch.services.runtime import Runtime
+
+INTERVAL = timedelta(hours=INTERVAL_HOURS)
+SNAPSHOTS_TO_FAILURE = 90
+MISHAP_SNAPSHOTS = 5
+FEED_EVERY_S = 4.0  # one gearbox at a time
+
+
+@dataclass
+class ReplayClock:
+    """Set to each snapshot's time as the past is played, so that alarms and advice bear the dates they would have."""
+
+    now: datetime
+
+    def __call__(self) -> datetime:
+        return self.now
+
+
+@dataclass(frozen=True)
+class Present:
+    """Where a story stands after its `snapshots` so far."""
+
+    story: Story
+    severity: float
+    snapshots: int
+
+
+def play_past(runtime: Runtime, clock: ReplayClock, stories: Sequence[Story], *, until: datetime) -> list[Present]:
+    """All gearboxes in step, as they would have been heard. The last snapshot of each is captured at `until`."""
+    arrivals, presents = [], []
+    for story in stories:
+        registry.register(runtime, story.id, story.spec)
+        snapshots, severity = _rehearse(runtime, story)
+        arrivals += [(until - age * INTERVAL, story.id, each) for age, each in enumerate(reversed(snapshots))]
+        presents.append(Present(story, severity, len(snapshots)))
+    for clock.now, gearbox_id, snapshot in sorted(arrivals, key=lambda arrival: arrival[0]):
+        _post(runtime, gearbox_id, snapshot)
+    return presents
+
+
+@contextmanager
+def feeding(runtime: Runtime, presents: Sequence[Present]) -> Iterator[None]:
+    """Post a snapshot of each gearbox in turn, until the block ends."""
+    stopping = threading.Event()
+
+    def feed() -> None:
+        for turn, present in enumerate(itertools.cycle(presents)):
+            if stopping.wait(FEED_EVERY_S):
+                return
+            try:
+                post_next(runtime, present, turn)
+            except GearwatchError as error:  # as when a visitor has changed its channels
+                note_problem(runtime, present.story.id, error)
+
+    thread = threading.Thread(target=feed, name="demo-feed")
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def post_next(runtime: Runtime, present: Present, turn: int) -> None:
+    """Work that a visitor records takes effect: a replacement cures the fault, and a sensor change mends the cable."""
+    done = [event.kind for event in events.list_events(runtime, present.story.id) if event.withdrawn_at is None]
+    rebuilds = sum(kind in ("failure", "replacement", "repair") for kind in done)
+    snapshot = present.story.record(
+        present.snapshots + turn,
+        severity=0.0 if rebuilds else present.severity,
+        has_mishap=not rebuilds and "sensor_change" not in done,
+        rebuilds=rebuilds,
+    )
+    _post(runtime, present.story.id, snapshot)
+
+
+def _rehearse(runtime: Runtime, story: Story) -> tuple[list[Snapshot], float]:
+    """A story must end at the present, so its length is found first, in memory. Also gives the severity at its end."""
+    snapshots = [story.record(number) for number in range(story.sound_snapshots)]
+    severity = 0.0
+    if story.fault:
+        gearbox, models, tracker = story.spec.to_core(), runtime.models(), Tracker()
+        context = Context(gearbox, models.health, models.diagnosis)
+        for number in range(story.sound_snapshots + 2 * SNAPSHOTS_TO_FAILURE):
+            if number >= story.sound_snapshots:
+                severity += 1 / SNAPSHOTS_TO_FAILURE
+                snapshots.append(story.record(number, severity=severity))
+            features = analyse_snapshot(snapshots[number], gearbox, models)
+            tracker, assessment = observe(tracker, runtime.clock() + number * INTERVAL, features, context)
+            if severity and story.until(assessment):
+                break
+    if story.mishap:
+        numbers = range(len(snapshots), len(snapshots) + MISHAP_SNAPSHOTS)
+        snapshots += [story.record(number, severity=severity, has_mishap=True) for number in numbers]
+    return snapshots, severity
+
+
+def _post(runtime: Runtime, gearbox_id: str, snapshot: Snapshot) -> None:
+    ingest(runtime, gearbox_id, runtime.clock().replace(microsecond=0), lambda _: snapshot)

@@ -1,0 +1,75 @@
+"""Find one record to look at: an alarm, or a snapshot by its rough time, opened beside its baseline."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.errors import NotFoundError
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.tracked import TrackedSnapshot, track
+from gearwatch.core.signal.waveform import Snapshot
+from gearwatch.services import evidence
+from gearwatch.services.runtime import Runtime
+from gearwatch.storage import alarms, assessments, gearboxes, sampling
+from gearwatch.storage.alarms import Alarm
+from gearwatch.storage.tables import END_OF_TIME, EPOCH, MICROSECOND, snapshots
+
+
+@dataclass(frozen=True)
+class Place:
+    """One snapshot among its neighbours. `assessment` is None while it waits to be folded in."""
+
+    captured_at: datetime
+    first: datetime | None
+    previous: datetime | None
+    next: datetime | None
+    last: datetime | None
+    assessment: Assessment | None
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`baseline` is the snapshot taken at `baseline_at`, in the same life's baseline and at the nearest duty."""
+
+    posted: Snapshot
+    tracked: TrackedSnapshot
+    baseline: TrackedSnapshot | None
+    baseline_at: datetime | None
+
+
+def nearest_snapshot(runtime: Runtime, gearbox_id: str, moment: datetime | None) -> Place | None:
+    """The newest if no moment is given. None if the gearbox has no snapshot."""
+    moment = moment or END_OF_TIME
+    with runtime.database.read() as connection:
+        key = gearboxes.get(connection, gearbox_id).key
+        around = [seek(connection, snapshots, key, moment) for seek in (sampling.last_until, sampling.first_from)]
+        at = min((each for each in around if each), key=lambda each: abs(each - moment), default=None)
+        if at is None:
+            return None
+        return Place(
+            captured_at=at,
+            first=sampling.first_from(connection, snapshots, key, EPOCH),
+            previous=sampling.last_until(connection, snapshots, key, at - MICROSECOND),
+            next=sampling.first_from(connection, snapshots, key, at + MICROSECOND),
+            last=sampling.last_until(connection, snapshots, key, END_OF_TIME),
+            assessment=next(iter(assessments.at_times(connection, key, [at])), None),
+        )
+
+
+def open_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> Opened:
+    gearbox, snapshot = evidence.get_snapshot(runtime, gearbox_id, captured_at)
+    baseline_at, baseline = evidence.baseline_snapshot(runtime, gearbox_id, captured_at) or (None, None)
+    return Opened(snapshot, tracked(snapshot, gearbox), tracked(baseline, gearbox) if baseline else None, baseline_at)
+
+
+def tracked(snapshot: Snapshot, gearbox: Gearbox) -> TrackedSnapshot:
+    speed_rpm = gearbox.speed_rpm if snapshot.speed_rpm is None else snapshot.speed_rpm
+    return track(snapshot.in_g(gearbox), sample_rate_hz=snapshot.sample_rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)
+
+
+def get_alarm(runtime: Runtime, alarm_id: int) -> Alarm:
+    with runtime.database.read() as connection:
+        found = alarms.matching(connection, alarms.a.id == alarm_id)
+    if not found:
+        raise NotFoundError(f"there is no alarm {alarm_id}")
+    return found[0]

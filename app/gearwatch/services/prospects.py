@@ -1,0 +1,52 @@
+"""A gearbox's outlook, with its forecast laid out over calendar time for a chart."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.condition.outlook import Outlook
+from gearwatch.core.planning.recommendation import FURTHEST_HOURS, LEAST_RUNNING_SHARE
+from gearwatch.core.prognosis.forecast import Forecast
+from gearwatch.services.planning import standing_of
+from gearwatch.services.runtime import Runtime
+
+POINTS = 80
+MEDIAN_LIVES = 3.0  # the far tail of a life can be years long, and would squeeze the rest out of sight
+
+
+@dataclass(frozen=True)
+class Curves:
+    """If nothing is done. `index_band` has three rows: the 5, 50 and 95 % points of the index at each of `times`."""
+
+    times: list[datetime]
+    running_hours: Floats
+    index_band: Floats
+    failure_probability: Floats
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """`curves` is None unless the gearbox is degrading."""
+
+    outlook: Outlook
+    curves: Curves | None
+
+
+def get_prospect(runtime: Runtime, gearbox_id: str) -> Prospect:
+    standing = standing_of(runtime, gearbox_id)
+    forecast, assessment = standing.outlook.forecast, standing.row.assessment
+    if forecast is None or assessment is None:
+        return Prospect(standing.outlook, None)
+    return Prospect(standing.outlook, _curves(forecast, assessment, standing.row.gearbox.lead_time_hours))
+
+
+def _curves(forecast: Forecast, assessment: Assessment, lead_time_hours: float) -> Curves:
+    life, share = forecast.quantiles(), max(assessment.running_share, LEAST_RUNNING_SHARE)
+    likely_hours = MEDIAN_LIVES * (life.p50 or life.p05 or forecast.hours_since_onset)
+    horizon_hours = max(min(likely_hours, life.p95 or likely_hours), 1.2 * lead_time_hours)
+    hours = min(horizon_hours, FURTHEST_HOURS * share) * np.linspace(0, 1, POINTS) ** 2
+    times = [assessment.captured_at + timedelta(hours=each / share) for each in hours.tolist()]
+    return Curves(times, hours, forecast.index_band(hours), forecast.failure_probability(hours))
