@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 from nptdms import ChannelObject, TdmsWriter
 from scipy.io import savemat
+from scipy.sparse import eye_array
 
 RATE_HZ = 20_480
 SAMPLES = np.random.default_rng(0).uniform(-0.9, 0.9, (300, 2)).round(5).astype(np.float32)
@@ -90,5 +91,13 @@ EVERY_FORMAT = {
     "a.tdms": tdms(dict(zip("xy", SAMPLES.T, strict=True))),
     "matrix.mat": mat({"rpm": 1797, "data": SAMPLES.T, "note": "drive end"}),
     "vectors.mat": mat({"t": np.arange(300) / RATE_HZ, "DE": SAMPLES[:, 0], "FE": SAMPLES[:, 1]}, compressed=True),
-    "nested.mat": mat({"run": {"rpm": [1.0, 3.0, 2.0], "Y": np.array([{"Data": each} for each in SAMPLES.T])}}),
+    "nested.mat": mat(
+        {
+            "run": {
+                "rpm": [1.0, 3.0, 2.0],
+                "mask": eye_array(3).tocsc(),
+                "Y": np.array([{"Data": each} for each in SAMPLES.T]),
+            }
+        }
+    ),
 }

@@ -81,6 +81,8 @@ def test_tdms_counts_are_scaled_or_refused():
     assert (recording.samples.ravel().tolist(), recording.unit) == ([2, -1, 4], "V")
     with pytest.raises(InvalidInputError, match="unscaled"):
         read("a.tdms", tdms(counts, **LINEAR_SCALE | {"NI_Scale[0]_Scale_Type": "Exotic"}))
+    with pytest.raises(InvalidInputError, match="damaged"):
+        read("a.tdms", tdms(counts, **LINEAR_SCALE | {"NI_Number_Of_Scales": 10**6}))
 
 
 @pytest.mark.parametrize(

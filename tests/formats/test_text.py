@@ -104,6 +104,7 @@ def test_columns_picks_the_channels_from_behind_a_split_clock(delimiter):
         (text()[:-10], "line 300 has 1 columns"),
         (commas(text()), "both decimals and columns"),
         (text().decode().encode("utf-16"), "UTF-8"),
+        (b"870;12\n1.250;-400\n", "thousands"),
         (b"x,y\n", "no rows of numbers"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

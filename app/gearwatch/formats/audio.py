@@ -12,8 +12,7 @@ LOSSLESS_SUBTYPES = ("PCM_", "FLOAT", "DOUBLE")
 UNKNOWN_LENGTH_BYTES = 0x7FFFF000  # recorders that write to a pipe declare this much or more
 
 # libsndfile reads a short file to its end, and only its log tells.
-SHORT_WAV = re.compile(r"^data : (?P<declared>\d+) \(should be (?P<found>\d+)\)", re.MULTILINE)
-SHORT_RF64 = re.compile(r"frame count (?P<found>\d+) does not match value from 'ds64' chunk of (?P<declared>\d+)")
+SHORT_CHUNK = re.compile(r"^(?:data|  Riff size) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 
 
 def read_audio(body: bytes, selection: Selection) -> Contents:
@@ -32,6 +31,6 @@ def read_audio(body: bytes, selection: Selection) -> Contents:
 
 
 def _check_whole(log: str) -> None:
-    for pattern, what in ((SHORT_WAV, "bytes"), (SHORT_RF64, "samples")):
-        if (match := pattern.search(log)) and int(match["found"]) < int(match["declared"]) < UNKNOWN_LENGTH_BYTES:
-            raise cut_off_error(int(match["declared"]), int(match["found"]), what)
+    for declared, found in SHORT_CHUNK.findall(log):
+        if int(found) + 8 < int(declared) < UNKNOWN_LENGTH_BYTES:  # some writers count a chunk's own header
+            raise cut_off_error(int(declared), int(found), "bytes")

@@ -22,6 +22,7 @@ from gearwatch.formats.contents import parse_columns
 from gearwatch.formats.gearbox_spec import MAX_SPEED_RPM, GearboxSpec, explain
 from gearwatch.formats.readers import read_file
 from gearwatch.formats.table import unguard
+from gearwatch.formats.text_layout import GROUPED_DIGITS
 from gearwatch.formats.times import parse_time
 
 COLUMNS = (
@@ -29,7 +30,6 @@ COLUMNS = (
     *("label", "group"),
 )
 MAX_LOAD = 10.0
-GROUPED_DIGITS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 @dataclass(frozen=True, slots=True)

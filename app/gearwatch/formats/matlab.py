@@ -69,30 +69,34 @@ def _checked_variables(body: bytes) -> bytes:
                 raise TooLargeError(f"the file inflates to more than {MAX_VALUES:,} values, which is the limit")
             kind, content = next(_elements(memoryview(zlib.decompressobj().decompress(content, size + 8)), order))
         room -= len(content)
-        if kind == MATRIX and _is_data(content, order):
-            parts += [struct.pack(order + "II", MATRIX, len(content)), bytes(content)]
+        if kind == MATRIX and (checked := _checked_matrix(content, order)):
+            parts.append(_element(MATRIX, checked, order))
     return b"".join(parts)
 
 
-def _is_data(matrix: memoryview, order: str) -> bool:
-    """Whether a matrix holds only numbers, text, structs and cells. Raises if it contradicts itself."""
+def _checked_matrix(matrix: memoryview, order: str) -> bytes | memoryview:
+    """The matrix with whatever is not numbers, text, structs or cells emptied. Raises if it contradicts itself."""
     if not matrix:
-        return True
-    (_, flags_bytes), *elements = _elements(matrix, order)
-    flags, _ = struct.unpack(order + "II", flags_bytes)
+        return b""
+    elements = list(_elements(matrix, order))
+    flags, _ = struct.unpack(order + "II", elements[0][1])
     array_class = flags & 0xFF
     if array_class == SPARSE_CLASS or not 0 < array_class <= LAST_NUMERIC_CLASS:
-        return False
-    (_, dimensions), _, *members = elements
+        return b""
+    _, (_, dimensions), _, *members = elements
     count = math.prod(np.frombuffer(dimensions, order + "u4").tolist())
     check_size(count)
     if array_class in CONTAINER_CLASSES:
-        children = [content for kind, content in members if kind == MATRIX]
-        if count <= max(len(children), 1):
-            return all(_is_data(child, order) for child in children)
+        if count <= max(sum(kind == MATRIX for kind, _ in members), 1):
+            parts = ((kind, _checked_matrix(part, order) if kind == MATRIX else part) for kind, part in elements)
+            return b"".join(_element(kind, part, order) for kind, part in parts)
     elif len(members) == 1 + bool(flags & COMPLEX_FLAG) and all(kind in PLAIN_TYPES for kind, _ in members):
-        return True
+        return matrix
     raise InvalidInputError("the MAT file is damaged: a variable does not hold what its header declares")
+
+
+def _element(kind: int, content: bytes | memoryview, order: str) -> bytes:
+    return b"".join([struct.pack(order + "II", kind, len(content)), content, bytes(-len(content) % 8)])
 
 
 def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:

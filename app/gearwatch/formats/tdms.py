@@ -1,6 +1,7 @@
 """National Instruments TDMS, through npTDMS. Channels are numbered across groups, in the file's order."""
 
 import io
+import re
 from typing import Any
 
 from gearwatch.core.errors import InvalidInputError, UnsupportedFormatError
@@ -13,12 +14,16 @@ try:
 except ImportError as error:
     raise UnsupportedFormatError("reading TDMS needs an extra: pip install 'gearwatch[tdms]'") from error
 
+MAX_SCALES = 16
+
 
 def read_tdms(body: bytes, selection: Selection) -> Contents:
     with TdmsFile.open(io.BytesIO(body)) as file:
         if file.file_status.incomplete_final_segment:
             raise InvalidInputError("the data is cut off: its last segment is shorter than its header declares")
         channels = [channel for group in file.groups() for channel in group.channels()]
+        for each in (file, *file.groups(), *channels):
+            _check_scale_count(each.properties)
         chosen = selection.pick([channel for channel in channels if len(channel) and channel.dtype.kind in "fiuc"])
         check_size(sum(map(len, chosen)))
         tracks = [_track(channel, file) for channel in chosen]
@@ -28,12 +33,20 @@ def read_tdms(body: bytes, selection: Selection) -> Contents:
     return join_tracks(tracks)
 
 
+def _check_scale_count(properties: dict[str, Any]) -> None:
+    """npTDMS builds as many scales as the file declares or numbers, however many that is."""
+    numbered = (int(match[1]) for name in properties if (match := re.match(r"NI_Scale\[(\d+)", name)))
+    if max([int(properties.get("NI_Number_Of_Scales", 0)), *numbered]) > MAX_SCALES:
+        raise InvalidInputError(f"the TDMS file is damaged: it declares more than {MAX_SCALES} scales for a channel")
+
+
 def _track(channel: Any, file: Any) -> Track:
     properties = channel.properties
     axis_unit = str(properties.get("wf_xunit_string", "")).lower()
     if "hz" in axis_unit or str(properties.get("wf_xname", "")).lower().startswith("freq"):
         raise spectrum_error(f"channel {channel.name!r} runs over frequency")
-    needs_scaling = properties.get("NI_Scaling_Status") == "unscaled" and properties.get("NI_Number_Of_Scales") != 0
+    scales = properties.get("NI_Number_Of_Scales", channel.dtype.kind != "f")
+    needs_scaling = properties.get("NI_Scaling_Status") == "unscaled" and scales
     # npTDMS returns raw values when it does not know a scale.
     if needs_scaling and get_scaling(properties, file[channel.group_name].properties, file.properties) is None:
         raise InvalidInputError(f"channel {channel.name!r} is unscaled, and its scale is missing or of an unknown kind")

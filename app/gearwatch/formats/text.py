@@ -1,6 +1,7 @@
 """Delimited text with a column for each channel, parsed by Arrow."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -64,11 +65,8 @@ def _rate_hz(times: Floats, seconds_per_unit: float | None) -> float | None:
 def _parse(body: bytes, layout: Layout, columns: list[int]) -> dict[int, Floats]:
     line_ends = [match.end() for match in islice(LINE_END.finditer(body), layout.first_line)]
     rows = body[line_ends[-1] :] if line_ends else body.removeprefix(b"\xef\xbb\xbf")
-    if layout.delimiter != " " or len(layout.numeric) == 1:
-        try:
-            return _parse_even_rows(rows, layout, columns)
-        except pa.ArrowInvalid:
-            pass  # only untidy text pays for tidying
+    with suppress(pa.ArrowInvalid):  # only untidy text pays for tidying
+        return _parse_even_rows(rows, layout, columns)
     try:
         return _parse_even_rows(_tidy(rows, layout.delimiter), layout, columns)
     except pa.ArrowInvalid as error:

@@ -14,6 +14,7 @@ PROBE_LINES = 20
 
 NUMBER = re.compile(r"[+-]?(([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
 SPLIT_DECIMAL = re.compile(r"(^|,)-0,[0-9]|,0[0-9]")  # -0 and 07 are halves of a number, not counts
+GROUPED_DIGITS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 BRACKETED = re.compile(r"[\[(]\s*([^\[\]()]*?)\s*[\])]")
 
 
@@ -61,7 +62,10 @@ def find_layout(body: bytes) -> Layout:
     if not patterns:
         raise InvalidInputError("the text has no rows of numbers")
     numeric = max(reversed(patterns), key=patterns.__getitem__)
-    numbers = [cell for row in rows if _numeric(row) == numeric for cell in row if NUMBER.fullmatch(cell)]
+    rows = [row for row in rows if _numeric(row) == numeric]
+    for column in zip(*rows, strict=True):
+        _check_ungrouped(column)
+    numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
     decimal = "," if any("," in cell for cell in numbers) else "."
     first_line = _first_line(lines, delimiter, numeric)
     return Layout(delimiter, decimal, first_line, numeric, _headings(lines[:first_line], delimiter, numeric))
@@ -75,6 +79,14 @@ def split_line(line: str, delimiter: str) -> list[str]:
 
 def _numeric(cells: list[str]) -> tuple[bool, ...]:
     return tuple(NUMBER.fullmatch(cell) is not None for cell in cells)
+
+
+def _check_ungrouped(column: tuple[str, ...]) -> None:
+    """Counts such as 870 and 1.250 may have had their thousands marked by a spreadsheet."""
+    marked = [cell for cell in column if "." in cell or "," in cell]
+    has_hundreds = any(re.fullmatch("[+-]?[1-9][0-9]{2}", cell) for cell in column)
+    if has_hundreds and marked and all(map(GROUPED_DIGITS.fullmatch, marked)):
+        raise InvalidInputError(f"{marked[0]!r} is ambiguous: save the numbers without thousands separators")
 
 
 def _delimiter(lines: list[str]) -> str:
