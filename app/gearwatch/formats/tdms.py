@@ -4,7 +4,7 @@ import io
 import re
 from typing import Any
 
-from gearwatch.core.errors import InvalidInputError, UnsupportedFormatError
+from gearwatch.core.errors import InvalidInputError, TooLargeError, UnsupportedFormatError
 from gearwatch.formats.clock import SECONDS_PER_UNIT, is_ramp, rate_from_step
 from gearwatch.formats.contents import Contents, Selection, Track, check_size, join_tracks, spectrum_error
 
@@ -18,6 +18,13 @@ MAX_SCALES = 16
 
 
 def read_tdms(body: bytes, selection: Selection) -> Contents:
+    try:
+        return _read(body, selection)
+    except MemoryError as error:  # npTDMS reserves room for whatever a header declares, before it reads any of it
+        raise TooLargeError("the TDMS file is damaged: a header declares more than memory can hold") from error
+
+
+def _read(body: bytes, selection: Selection) -> Contents:
     with TdmsFile.open(io.BytesIO(body)) as file:
         if file.file_status.incomplete_final_segment:
             raise InvalidInputError("the data is cut off: its last segment is shorter than its header declares")

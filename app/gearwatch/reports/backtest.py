@@ -49,6 +49,9 @@ def summary(lives: Sequence[ReplayedLife], policies: Sequence[PolicyCost]) -> It
             f"Following the advice would have cost {advice.cost_per_hour:.4g} an hour, against "
             f"{to_failure.cost_per_hour:.4g} running to failure and {foresight.cost_per_hour:.4g} with foresight."
         )
+        simple = min((each for each in policies if each.name not in (ADVICE, FORESIGHT)), key=lambda p: p.cost_per_hour)
+        if simple.cost_per_hour < advice.cost_per_hour:
+            yield f"A simpler policy would have cost less on these lives, {simple.cost_per_hour:.4g}: {simple.name}."
     if qualities := [quality for quality in map(forecast_quality, lives) if quality]:
         error = np.exp(np.mean([np.log(quality.error_factor) for quality in qualities]))
         coverage = np.mean([quality.coverage for quality in qualities])
@@ -119,6 +122,9 @@ def _life_section(life: ReplayedLife) -> Section:
     facts = (
         f"{len(life.running_hours):,} running snapshots from {life.started_at:%Y-%m-%d} to {life.ended_at:%Y-%m-%d}."
     )
+    for what, standing in (("Onsets", life.degrading), ("Calls to replace", life.advised("replace_now"))):
+        if withdrawn := np.count_nonzero(standing[:-1] & ~standing[1:]):
+            facts += f" {what} that were later withdrawn: {withdrawn}."
     if life.earlier_lives:
         facts += f" Earlier lives of its type that it had learned from by the end: {life.earlier_lives}."
     if life.last_diagnosis:

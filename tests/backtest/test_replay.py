@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from gearwatch.cli.main import main
+from gearwatch.core.assessment import ACTIONS_BY_URGENCY
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.inference.models import shipped_models
+from gearwatch.services.backtest import read_lives, replay
+from gearwatch.services.settings import Settings
+from support import plant
+from support.site import open_site
+
+HOURS = 150
+ANSWERS = ("running_hours", "health_index", "life_hours", "actions", "degrading", "features")
+
+
+@pytest.fixture(scope="module")
+def write(tmp_path_factory):
+    """Write a manifest of the simulated life, begun at an hour and cut off at another."""
+    folder = tmp_path_factory.mktemp("lives")
+    for age in range(HOURS):
+        np.save(folder / f"{age}.npy", plant.samples(age))
+
+    def write(name, *, start=0, until=np.inf, extra="", **spec):
+        (folder / f"{name}.json").write_text(json.dumps(plant.SPEC | spec))
+        ages = [age for age in range(HOURS) if start + age < until]
+        rows = "".join(
+            f"{age}.npy,{name}.json,{plant.stamp(start + age)},{plant.RATE_HZ},g\n" for age in reversed(ages)
+        )
+        (folder / f"{name}.csv").write_text(f"file,gearbox,captured_at,sample_rate_hz,unit\n{rows}{extra}")
+        return folder / f"{name}.csv"
+
+    return write
+
+
+def replayed(*manifests, **options):
+    return replay(read_lives(manifests, **options), shipped_models(), on_snapshot=lambda: None)
+
+
+def test_cutting_off_the_future_changes_no_earlier_answer(write):
+    starts, cut_hour = {"first": 0, "overlapping": 60, "outlasting": 70}, 180
+    whole = replayed(*(write(name, start=start) for name, start in starts.items()))
+    cut = replayed(*(write(name, start=start, until=cut_hour) for name, start in starts.items()))
+    assert [len(life.actions) for life in cut] == [150, 120, 110]
+    assert all(life.degrading.any() for life in cut)
+    for before, after in zip(cut, whole, strict=True):
+        for name in ANSWERS:
+            np.testing.assert_array_equal(getattr(before, name), getattr(after, name)[: len(before.actions)])
+
+
+def test_a_life_teaches_its_own_type_and_only_once_it_has_ended(write):
+    (alone,) = replayed(write("second", start=60))
+    taught, stranger, _ = replayed(write("second", start=60), write("other", start=60, type="x"), write("first"))
+    np.testing.assert_array_equal(taught.life_hours[:90], alone.life_hours[:90])
+    assert not np.allclose(taught.life_hours[90], alone.life_hours[90], equal_nan=True)
+    np.testing.assert_array_equal(stranger.life_hours, alone.life_hours)
+
+
+def test_the_answers_are_those_of_the_service(write, tmp_path):
+    (life,) = replayed(write("life"))
+    with open_site(Settings(data_dir=tmp_path, database_url=None, waveform_url=None)) as site:
+        site.register()
+        live = site.run(range(HOURS))
+    assert [ACTIONS_BY_URGENCY[action] for action in life.actions] == [answer["action"] for answer in live]
+    np.testing.assert_allclose(life.health_index, np.array([each["health_index"] for each in live], float), rtol=1e-6)
+    assert life.life_hours[-1, 1] == pytest.approx(live[-1]["remaining_life_hours"]["p50"], rel=1e-6)
+
+
+def test_the_command_writes_one_report_that_needs_no_network(write, tmp_path):
+    unreadable = f"worn.json,worn.json,{plant.stamp(0.5)},{plant.RATE_HZ},g\n"
+    manifests = [write("worn", extra=unreadable), write("<b>young", until=45)]
+    command = ["backtest", *map(str, manifests), "--survived", "<b>young", "--out", str(tmp_path / "report.html")]
+    result = CliRunner().invoke(main, command)
+    assert "worn: caught\n<b>young: survived\n" in result.stdout, result.output
+    assert "1 of 1 failures" in result.stdout
+    assert "left out: 1." in result.stdout
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(
+        text in page for text in ("Running to failure", "Impulse factor", "worn.csv, line 152", "&lt;b&gt;young")
+    )
+    assert "<script src" not in page
+
+
+def test_a_life_too_short_to_judge_still_gets_a_report(write, tmp_path):
+    result = CliRunner().invoke(main, ["backtest", str(write("short", until=1)), "--out", str(tmp_path / "r.html")])
+    assert "short: missed" in result.stdout, result.output
+
+
+def test_mistakes_are_named_before_the_replay_starts(write):
+    with pytest.raises(InvalidInputError, match="no life is named lief; there are life"):
+        read_lives([write("life")], survived=["lief"])
+    with pytest.raises(InvalidInputError, match=r"line 152: 1\.npy has the same captured_at as 0\.npy"):
+        read_lives([write("twice", extra=f"1.npy,twice.json,{plant.stamp(0)},{plant.RATE_HZ},g\n")])
