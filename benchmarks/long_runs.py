@@ -27,6 +27,7 @@ DRIVES: tuple[Drive, ...] = ("stepped", "variable")
 LIVES_PER_MACHINE = 5
 LEAD_TIMES_HOURS = (24.0, 6 * 7 * 24.0)
 LIFE_INTERVAL_HOURS = 4.0
+SPELLS, SPELL_EVENNESS = 12, 0.4
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,16 @@ class SimulatedLife:
     life: Life
     rises_db: Floats
     seed: int
+    untidy: bool
+
+    def severities(self, hours: Floats) -> Floats:
+        """An untidy life covers the same ground in spells of very unequal pace: rests, spurts and sudden ends."""
+        life = self.life
+        if self.untidy:
+            paces = np.random.default_rng(self.seed).dirichlet(np.full(SPELLS, SPELL_EVENNESS))
+            ends = np.linspace(life.onset_hours, life.failure_hours, SPELLS + 1)
+            hours = np.interp(hours, ends, life.onset_hours + np.ptp(ends) * np.cumsum([0, *paces]))
+        return np.array([life.severity(hour) for hour in hours])
 
 
 def fold(snapshots: Iterable[tuple[datetime, Features]], context: Context) -> Iterator[Assessment]:
@@ -65,23 +76,25 @@ def healthy_years(count: int, rng: np.random.Generator) -> dict[str, float]:
 
 
 def simulated_lives(count: int, rng: np.random.Generator) -> Iterator[SimulatedLife]:
-    """Healthy for three months to three years, then degrading for a tenth to a half of that."""
+    """Healthy for three months to three years, then degrading for a tenth to a half of that. Half are untidy."""
     for number in range(count):
         if number % LIVES_PER_MACHINE == 0:
             bank = make_bank(random_machine(rng, channels=2), DRIVES[number // LIVES_PER_MACHINE % 2], 200, rng)
         faults = [fault for fault in possible_faults(bank.machine.gearbox) if fault.kind not in SHAFT_FAULTS]
         fault, onset_hours = faults[rng.integers(len(faults))], log_uniform(rng, YEAR_HOURS / 4, 3 * YEAR_HOURS)
         life = Life(fault, onset_hours, onset_hours * (1 + log_uniform(rng, 0.1, 0.5)), rng.uniform(0.7, 2.0))
-        yield SimulatedLife(bank, life, fault_rises_db(bank.machine, fault, rng), int(rng.integers(2**31)))
+        yield SimulatedLife(
+            bank, life, fault_rises_db(bank.machine, fault, rng), int(rng.integers(2**31)), untidy=number % 2 == 1
+        )
 
 
 def life_snapshots(simulated: SimulatedLife) -> tuple[Floats, Iterator[tuple[datetime, Features]]]:
-    """Dense in the first week and from the onset on, and sparse between, which saves time and changes no answer."""
+    """Dense in the first week and from the onset on, and sparse between, to save time."""
     life = simulated.life
     week = np.arange(0, 169, 0.5)
     quiet = np.linspace(170, life.onset_hours, 50, endpoint=False)
     hours = np.concatenate([week, quiet, np.arange(life.onset_hours, life.failure_hours, LIFE_INTERVAL_HOURS)])
-    wear = simulated.rises_db, np.array([life.severity(hour) for hour in hours])
+    wear = simulated.rises_db, simulated.severities(hours)
     return hours, run(simulated.bank, hours, np.random.default_rng(simulated.seed), wear=wear)
 
 
@@ -111,8 +124,10 @@ def score_lives(lives: list[SimulatedLife]) -> dict[str, dict[str, float]]:
     results = {}
     for lead_time_hours in LEAD_TIMES_HOURS:
         scores = [score_life(simulated, lead_time_hours) for simulated in lives]
-        means = {key: round(float(np.nanmean([score[key] for score in scores])), 3) for key in scores[0]}
-        results[f"lead of {lead_time_hours:g} h"] = means
+        for name, kinds in (("all", (False, True)), ("tidy", (False,)), ("untidy", (True,))):
+            chosen = [score for score, simulated in zip(scores, lives, strict=True) if simulated.untidy in kinds]
+            means = {key: round(float(np.nanmean([score[key] for score in chosen])), 3) for key in scores[0]}
+            results[f"lead of {lead_time_hours:g} h, {name}"] = means
     return results
 
 
@@ -126,7 +141,7 @@ def main() -> None:
     if options.test == "healthy":
         print(json.dumps(healthy_years(options.count or 10, rng)))
     else:
-        print(json.dumps(score_lives(list(simulated_lives(options.count or 100, rng)))))
+        print(json.dumps(score_lives(list(simulated_lives(options.count or 100, rng))), indent=1))
 
 
 if __name__ == "__main__":

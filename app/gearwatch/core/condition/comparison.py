@@ -47,8 +47,9 @@ class Comparison:
 
 
 def compare(
-    features: Features, baselines: tuple[Baseline, ...], channels: Channels | None, gearbox: Gearbox
+    features: Features, baselines: tuple[Baseline, ...], channels: Channels | None, gearbox: Gearbox, *, settled: bool
 ) -> Comparison:
+    """`settled` is true once commissioning is over, when a duty that is new may no longer be as loud as it likes."""
     profile, duty = profile_db(features), duty_of(features)
     if channels is None:
         channels = Channels((), np.zeros(len(profile), np.float32), np.zeros_like(profile))
@@ -59,7 +60,7 @@ def compare(
     rise_db = profile - _expected_db(baseline, duty)
 
     quiet, stopped = sensors.quiet_channels(features, profile[:, OVERALL], ready or own, gearbox)
-    steps_db = sensors.gain_steps_db(rise_db - recent_db, scatter_db)
+    steps_db = sensors.gain_steps_db(rise_db - recent_db, scatter_db, channels.gain_db)
     gain_db = channels.gain_db
     if not stopped and steps_db.any():
         gain_db = np.where(np.abs(gain_db + steps_db) > sensors.GAIN_STEP_DB / 2, gain_db + steps_db, np.float32(0))
@@ -71,7 +72,7 @@ def compare(
     usable &= not stopped
     measured = np.isfinite(rise_db) & usable[:, None]
     rise_db = np.where(measured, rise_db, recent_db)
-    if ready and ready is not own:
+    if settled and ready and ready is not own:
         rise_db += (_excess_db(profile - recent_db, ready, duty) * usable)[:, None]
     moved_db = recent_db + np.float32(RECENT_SHARE) * (rise_db - recent_db) * measured
     return Comparison(

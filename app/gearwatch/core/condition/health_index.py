@@ -56,7 +56,7 @@ def network_input(rise_db: Floats, scatter_db: Floats, *, bands: int, envelope_b
 
     Falls are dropped, because running-in lowers most of the spectrum and would hide a band that rises.
     """
-    clear = np.clip(rise_db[:, : ENVELOPE.stop] - NOISE_SDS * scatter_db[:, : ENVELOPE.stop], 0, MAX_RISE_DB)
+    clear = np.minimum(np.maximum(rise_db - NOISE_SDS * scatter_db, 0), MAX_RISE_DB)[:, : ENVELOPE.stop]
     inputs: Floats = (clear @ _resampling(bands, envelope_bands)).reshape(-1, 2, INPUT_LENGTH)
     return inputs
 
@@ -76,9 +76,9 @@ def gear_line_index(rise_db: Floats, scatter_db: Floats, gearbox: Gearbox) -> Fl
     columns = _gear_columns(gearbox.stages, gearbox.bearings)
     if not columns.size:
         return np.zeros(len(rise_db), dtype=np.float32)
-    clear_db = np.sort(rise_db.take(columns, axis=1) - LINE_NOISE_SDS * scatter_db.take(columns, axis=1))
+    clear_db = np.sort((rise_db - LINE_NOISE_SDS * scatter_db).take(columns, axis=1))
     index: Floats = clear_db[:, -WORST_LINES:].sum(axis=1) / np.float32(WORST_LINES * LINE_FAILURE_RISE_DB)
-    return index.clip(0, MAX_RISE_DB / LINE_FAILURE_RISE_DB)
+    return np.minimum(np.maximum(index, 0), MAX_RISE_DB / LINE_FAILURE_RISE_DB)
 
 
 @lru_cache(maxsize=256)

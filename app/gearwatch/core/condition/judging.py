@@ -42,9 +42,9 @@ def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) 
     provisional = condition.commissioning.ended_at is None
     streaks = detector.extend_streaks(condition.streaks, comparison, provisional=provisional)
     index = trend.confirmed
-    risen = detector.is_risen(streaks, index)
+    risen = detector.is_risen(streaks, index, provisional=provisional)
     if onset is None:
-        if not risen and not condition.commissioning.suspicions:
+        if not risen:
             return replace(condition, streaks=streaks)
         before = trend.readings[-detector.PERSISTENCE - 1 :][0]
         onset = Onset(at, before.running_hours, start_wear(min(before.index, index)))
@@ -57,9 +57,9 @@ def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) 
 
 
 def _has_passed(onset: Onset, condition: Condition) -> bool:
-    """Calm cannot undo a suspect baseline or damage that was seen. A relapse needs more, so alarms do not flap."""
+    """Calm cannot undo damage that was seen. Each relapse needs more of it, so alarms do not flap."""
     finding = condition.inspection.event.finding if condition.inspection else None
-    if condition.commissioning.suspicions or finding in ("minor_damage", "severe_damage"):
+    if finding in ("minor_damage", "severe_damage"):
         return False
     return onset.calm >= min(max(onset.risen, LEAST_CALM * RELAPSE_FACTOR**condition.withdrawn_onsets), MOST_CALM)
 

@@ -69,7 +69,6 @@ def _inspect(condition: Condition, event: Event, running_hours: float) -> Condit
     """Damage that is seen is an onset, whatever the vibration says. A clean finding clears a suspect baseline."""
     period, onset = condition.commissioning, condition.onset
     if event.finding == "no_damage":
-        onset = None if onset and period.suspicions and not onset.risen else onset
         period = replace(period, suspicions=())
     elif event.finding and onset is None:
         onset = Onset(event.at, running_hours, start_wear(condition.level))

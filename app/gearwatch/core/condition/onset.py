@@ -8,7 +8,7 @@ from gearwatch.core.arrays import Integers
 from gearwatch.core.condition.comparison import Comparison
 
 LIMIT_SDS = 3.0
-LEAST_RISE_DB = 3.0  # twice the power
+LEAST_RISE_DB = 3.5  # half as much amplitude again
 PROVISIONAL_FACTOR = 2.0  # a baseline of a few hours has not yet seen a night or a weekend
 PERSISTENCE = 3  # snapshots in a row
 LEAST_ENTRIES = 3
@@ -28,5 +28,7 @@ def extend_streaks(streaks: Integers | None, comparison: Comparison, *, provisio
     return np.where(comparison.measured, extended, streaks)
 
 
-def is_risen(streaks: Integers, index: float) -> bool:
-    return index >= CLEAR_INDEX or np.count_nonzero(streaks >= PERSISTENCE) >= LEAST_ENTRIES
+def is_risen(streaks: Integers, index: float, *, provisional: bool) -> bool:
+    """A few entries that have stayed over their limits, or an index so high that it needs no more proof."""
+    clear = index >= CLEAR_INDEX * (PROVISIONAL_FACTOR if provisional else 1.0)
+    return clear or int(np.count_nonzero(streaks >= PERSISTENCE)) >= LEAST_ENTRIES

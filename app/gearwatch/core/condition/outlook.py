@@ -10,7 +10,7 @@ from gearwatch.core.condition.state import Context, Tracker
 from gearwatch.core.events import Event
 from gearwatch.core.prognosis.forecast import Forecast
 from gearwatch.core.prognosis.priors import LIFE_LOG_SD, LogNormal, TypePrior
-from gearwatch.core.prognosis.wiener import forecast_wear
+from gearwatch.core.prognosis.wiener import forecast_wear, start_wear
 
 NO_HISTORY = TypePrior()
 HEALTHY_SHARE = 0.8  # of an expected life
@@ -41,7 +41,7 @@ def outlook(tracker: Tracker, context: Context) -> Outlook:
         life_started_at=tracker.life_started_at,
         baseline_from=condition.commissioning.started_at,
         baseline_until=condition.commissioning.ended_at,
-        onset_at=condition.onset.at if condition.onset else None,
+        onset_at=condition.degrading_since,
         running_hours=tracker.age_hours(context.gearbox),
         running_share=tracker.clock.running_share,
         last_inspection=condition.inspection.event if condition.inspection else None,
@@ -51,16 +51,17 @@ def outlook(tracker: Tracker, context: Context) -> Outlook:
 
 
 def forecast_of(tracker: Tracker, context: Context) -> Forecast | None:
-    onset = tracker.condition.onset
-    if onset is None:
+    """A gearbox that is only suspect has no trend yet, so its forecast is the prior's."""
+    condition, onset = tracker.condition, tracker.condition.onset
+    if condition.degrading_since is None:
         return None
     life_hours, usual = tracker.age_hours(context.gearbox), usual_life_hours(context)
     if usual and usual.median > life_hours:  # the age may be understated, or the onset early for its type
         life_hours = math.sqrt(life_hours * usual.median)
     return forecast_wear(
-        onset.wear,
-        level=tracker.condition.level,
-        hours_since_onset=tracker.clock.running_hours - onset.running_hours,
+        onset.wear if onset else start_wear(condition.level),
+        level=condition.level,
+        hours_since_onset=tracker.clock.running_hours - onset.running_hours if onset else 0.0,
         life_hours=life_hours,
         prior=context.prior or NO_HISTORY,
     )

@@ -7,7 +7,8 @@ from gearwatch.core.signal.features import Features
 from gearwatch.core.signal.levels import BAND_EDGES_HZ, FLOOR_G2
 
 ENVELOPE_BANDS = 32  # to 4.3 kHz, which is past any fault frequency
-SKI_SLOPE_BANDS = 15  # to 520 Hz
+SLOPE_BANDS = 3  # the lowest, from which a ski slope's height is read
+CLEAR_OF_SLOPE_DB = 8.0
 
 OVERALL = 0
 BANDS = slice(1, len(BAND_EDGES_HZ))
@@ -29,6 +30,15 @@ def profile_db(features: Features) -> Floats:
     profile[:, BANDS.start : BANDS.start + levels.bands_db.shape[1]] = levels.bands_db
     profile[:, ENVELOPE.start : ENVELOPE.start + envelope_db.shape[1]] = envelope_db
     profile[:, LINES] = features.lines.level_db
-    if levels.ski_slope.any():
-        profile[levels.ski_slope, : BANDS.start + SKI_SLOPE_BANDS] = np.nan
+    for channel in levels.ski_slope.nonzero()[0]:
+        _drop_ski_slope(profile[channel], levels.bands_db[channel])
     return profile
+
+
+def _drop_ski_slope(profile_db: Floats, bands_db: Floats) -> None:
+    """Keep the bands that stand clear of a 1/f² slope and the envelope, so that a failure still shows."""
+    slope_db = 10 * np.log10(-np.diff(1 / np.array(BAND_EDGES_HZ[: len(bands_db) + 1])))
+    slope_db += np.median((bands_db - slope_db)[:SLOPE_BANDS])
+    profile_db[OVERALL] = 10 * np.log10(np.sum(10 ** (bands_db / 10)))
+    profile_db[BANDS][: len(bands_db)][bands_db < slope_db + CLEAR_OF_SLOPE_DB] = np.nan
+    profile_db[LINES] = np.nan

@@ -75,9 +75,8 @@ def overall_rms_g(baseline: Baseline) -> float | None:
 
 def _bearing_lines(baseline: Baseline, gearbox: Gearbox) -> Iterator[str]:
     """A fault frequency and its harmonics both stand out of the envelope spectrum."""
-    level_db = dict(
-        zip(((line.part, line.role) for line in line_layout(gearbox)), baseline.known_mean_db[:, LINES].T, strict=True)
-    )
+    lines_db = baseline.known_mean_db[:, LINES]
+    level_db = {(line.part, line.role): lines_db[:, column] for column, line in enumerate(line_layout(gearbox))}
     for bearing in gearbox.bearings:
         for site in ("outer", "inner", "ball"):
             first, comb, floor = (level_db[f"bearing.{bearing.name}", site + role] for role in ("1", "_comb", "_floor"))

@@ -11,15 +11,18 @@ from gearwatch.core.condition.profile import BANDS, OVERALL
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.features import Features, is_standstill
 
-SILENCE_G = 0.002  # about an industrial accelerometer's own noise
+SILENCE_DB = -54.0  # re 1 g: 0.002 g, about an industrial accelerometer's own noise
 QUIET_DB = -15.0
 FALLEN_DB = -6.0
 FAINT_DB = -10.0
 IDLE_DB = -34.0  # re 1 g: 0.02 g, which a poor sensor on a stopped machine may read
 START_UP_DB = 15.0
 GAIN_STEP_DB = 5.0
-STEADY_DB = 2.0
-SHAPE_SDS = 1.5
+LOWEST_GAIN_DB = -26.0  # a deeper fall is a lost channel
+STEADY_DB = 3.0
+SHAPE_SDS = 1.0
+SHAPE_SHARE = 0.1  # of the step
+SHAPE_QUANTILE = 0.75
 
 FLAT = "it is flat: check the cable and the power supply"
 LOST = "it has fallen to the noise floor while the others run: check the sensor and its cable"
@@ -36,7 +39,7 @@ def quiet_channels(
     """
     stated = features.stated_speed_rpm
     at_rest = stated is not None and is_standstill(stated, gearbox)
-    silent = features.levels.rms_g < SILENCE_G
+    silent = level_db < SILENCE_DB
     if reference is None:
         return silent, at_rest or bool(silent.all())
     usual_db = np.where(reference.count[:, OVERALL] > 0, reference.mean_db[:, OVERALL], np.float32(np.nan))
@@ -59,22 +62,28 @@ def started_up(level_db: Floats, baselines: tuple[Baseline, ...]) -> bool:
     return -np.inf < loudest_db < IDLE_DB and float(level_db.min()) > loudest_db + START_UP_DB
 
 
-def gain_steps_db(change_db: Floats, scatter_db: Floats) -> Floats:
+def gain_steps_db(change_db: Floats, scatter_db: Floats, gain_db: Floats) -> Floats:
     """By channel, the step in gain that explains `change_db`, the profile's change from its recent self, or 0.
 
     Every band must have moved by the same amount, and at least half of the channels not at all. So a gearbox with one
-    channel has no gain faults: with no second witness, a step up has to count as damage.
+    channel has no gain faults: with no second witness, a step up has to count as damage. A step that takes the level
+    back by `gain_db`, the steps so far, needs no such proof.
     """
-    steps_db = np.zeros(len(change_db), dtype=np.float32)
     overall_db = np.abs(change_db[:, OVERALL])
     stepped = overall_db > GAIN_STEP_DB
-    if not stepped.any() or np.count_nonzero(overall_db < STEADY_DB) < np.count_nonzero(stepped):
+    if not stepped.any():
+        return np.zeros_like(gain_db)
+    undone = stepped & (np.abs(change_db[:, OVERALL] + gain_db) < STEADY_DB)
+    steps_db = -gain_db * undone
+    if np.count_nonzero(overall_db < STEADY_DB) < np.count_nonzero(stepped):
         return steps_db
-    for channel in np.flatnonzero(stepped):
+    for channel in np.flatnonzero(stepped & ~undone):
         measured = np.isfinite(change_db[channel, : BANDS.stop])
         bands_db, sds_db = change_db[channel, : BANDS.stop][measured], scatter_db[channel, : BANDS.stop][measured]
-        step_db = np.average(bands_db, weights=sds_db**-2)
-        if abs(step_db) > GAIN_STEP_DB and np.mean(((bands_db - step_db) / (sds_db + 0.5)) ** 2) < SHAPE_SDS**2:
+        step_db = float(np.average(bands_db, weights=sds_db**-2))
+        tolerance_db = SHAPE_SDS * sds_db + SHAPE_SHARE * abs(step_db)
+        same_shape = np.mean(np.abs(bands_db - step_db) < tolerance_db) >= SHAPE_QUANTILE
+        if same_shape and abs(step_db) > GAIN_STEP_DB and step_db > LOWEST_GAIN_DB:
             steps_db[channel] = step_db
     return steps_db
 

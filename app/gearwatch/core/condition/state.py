@@ -85,6 +85,13 @@ class Condition:
     def level(self) -> float:
         return self.trend.level if self.trend else 0.0
 
+    @property
+    def degrading_since(self) -> datetime | None:
+        """The onset, or else the end of a suspect baseline: a gearbox that came worn is not called healthy."""
+        if self.onset:
+            return self.onset.at
+        return self.commissioning.ended_at if self.commissioning.suspicions else None
+
 
 @dataclass(frozen=True)
 class Tracker:

@@ -56,11 +56,12 @@ def _compared(condition: Condition, features: Features, gearbox: Gearbox) -> tup
     """Start afresh if the channels or gears have changed, or if the baseline so far was of a machine at rest."""
     if condition.channels and condition.channels.recent_rise_db.shape != profile_shape(features):
         condition = Condition()
-    comparison = compare(features, condition.baselines, condition.channels, gearbox)
     period = condition.commissioning
-    if not period.ended_at and started_up(comparison.profile_db[:, OVERALL], condition.baselines):
+    settled = bool(period.ended_at or condition.onset)
+    comparison = compare(features, condition.baselines, condition.channels, gearbox, settled=settled)
+    if not settled and started_up(comparison.profile_db[:, OVERALL], condition.baselines):
         condition = Condition(replace(period, started_at=None, accepted=0, signs=None))
-        comparison = compare(features, (), None, gearbox)
+        comparison = compare(features, (), None, gearbox, settled=False)
     return replace(condition, channels=comparison.channels), comparison
 
 
@@ -87,6 +88,7 @@ def _hearing(comparison: Comparison, features: Features, gearbox: Gearbox) -> He
     names = gearbox.vibration_channels
     return Hearing(
         any_usable=bool(comparison.usable.any()),
+        new_duty=bool(comparison.usable.any() and not comparison.measured.any()),
         faults=tuple(ChannelFault(name, cause) for name, cause in zip(names, comparison.causes, strict=True) if cause),
         clipped=tuple(name for name, clips in zip(names, features.levels.clipped.tolist(), strict=True) if clips),
     )
@@ -100,4 +102,5 @@ def _still_heard(latest: Assessment, event: Event) -> Hearing:
     faults = tuple(fault for fault in latest.channel_faults if not (mended and event.channel in (None, fault.channel)))
     stopped = latest.state == "stopped"
     deaf = latest.state == "sensor_fault" and latest.health_index is None and faults == latest.channel_faults
-    return Hearing(stopped, latest.speed_without_vibration, not (stopped or deaf), faults, latest.clipped_channels)
+    usable = not (stopped or deaf)
+    return Hearing(stopped, latest.speed_without_vibration, usable, latest.provisional, faults, latest.clipped_channels)

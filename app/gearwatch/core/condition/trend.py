@@ -33,11 +33,11 @@ class Trend:
 
     @property
     def sustained(self) -> float:
-        """What has held for all the kept readings, or for the last three less any fall among them."""
+        """What has held for all the kept readings, or for the last three less twice any fall among them."""
         indices = [reading.index for reading in self.readings]
         last = indices[-STEADY_READINGS:]
         fall = max([0.0, *(earlier - later for earlier, later in pairwise(last))])
-        return max(min(indices), min(last) - fall)
+        return max(min(indices), min(last) - 2 * fall)
 
 
 def extend_trend(trend: Trend | None, by_channel: Floats, *, running_hours: float) -> Trend:

@@ -18,11 +18,12 @@ REINSPECT_RISE = 0.1  # of the index since the last inspection
 
 @dataclass(frozen=True)
 class Hearing:
-    """What the sensors made of the latest snapshot."""
+    """What the sensors made of the latest snapshot. `new_duty` is true when nothing in it had a baseline yet."""
 
     stopped: bool = False
     speed_without_vibration: bool = False
     any_usable: bool = True
+    new_duty: bool = False
     faults: tuple[ChannelFault, ...] = ()
     clipped: tuple[str, ...] = ()
 
@@ -48,8 +49,8 @@ def conclude(tracker: Tracker, at: datetime, hearing: Hearing, context: Context)
         failure_risk=risk,
         life_basis=forecast.basis if forecast else "prior" if life else None,
         running_share=tracker.clock.running_share,
-        onset_at=condition.onset.at if condition.onset else None,
-        provisional=condition.commissioning.ended_at is None,
+        onset_at=condition.degrading_since,
+        provisional=condition.commissioning.ended_at is None or hearing.new_duty,
         channel_faults=hearing.faults,
         clipped_channels=hearing.clipped,
         speed_without_vibration=hearing.speed_without_vibration,
@@ -63,7 +64,7 @@ def _advice(tracker: Tracker, forecast: Forecast | None, context: Context) -> Ad
     if inspection and inspection.event.finding == "severe_damage":
         return Advice("replace_now", condition.level)
     if forecast is None:
-        return Advice("inspect" if condition.commissioning.suspicions else "none")
+        return Advice()
     advice = advise(
         forecast,
         sustained_level=condition.trend.sustained if condition.trend else 0.0,
@@ -79,10 +80,10 @@ def _advice(tracker: Tracker, forecast: Forecast | None, context: Context) -> Ad
 
 def _was_inspected(condition: Condition) -> bool:
     """An inspection answers an onset until the index has moved on."""
-    inspection, onset = condition.inspection, condition.onset
-    if inspection is None or onset is None:
+    inspection, since = condition.inspection, condition.degrading_since
+    if inspection is None or since is None:
         return False
-    return inspection.event.at >= onset.at and condition.level < inspection.level + REINSPECT_RISE
+    return inspection.event.at >= since and condition.level < inspection.level + REINSPECT_RISE
 
 
 def _state(condition: Condition, advice: Advice, hearing: Hearing, *, judged: bool) -> State:
@@ -92,7 +93,7 @@ def _state(condition: Condition, advice: Advice, hearing: Hearing, *, judged: bo
         return "sensor_fault"
     if advice.action == "replace_now" or (condition.onset and condition.level >= LIMIT_INDEX):
         return "critical"
-    if condition.onset:
+    if condition.degrading_since:
         return "degrading"
     if hearing.faults:
         return "sensor_fault"

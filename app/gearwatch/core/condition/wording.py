@@ -45,16 +45,19 @@ def _why_act(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> 
 
 def _evidence(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> Iterator[str]:
     period, life, inspection = condition.commissioning, assessment.remaining_life_hours, condition.inspection
-    if assessment.onset_at:
+    if condition.onset:
         yield (
-            f"It has been degrading since {assessment.onset_at:%Y-%m-%d %H:%M} UTC, "
+            f"It has been degrading since {condition.onset.at:%Y-%m-%d %H:%M} UTC, "
             f"and its index is {condition.level:.2f}, where 1 is the usual level at failure."
         )
     elif assessment.state == "healthy":
-        yield "The vibration is within its baseline." + (" That is still being learned." if not period.ended_at else "")
+        yield "No lasting rise in vibration has been seen."
     elif assessment.state == "learning":
         wanted = f" of {gearbox.baseline_snapshots}" if gearbox.baseline_snapshots and not period.chosen_end else ""
         yield f"The baseline is being learned: {period.accepted}{wanted} snapshots so far."
+    if assessment.provisional and assessment.health_index is not None:
+        what = "this speed, load, sensor or way of recording" if period.ended_at else "the first week"
+        yield f"This is provisional: the baseline of {what} is still being learned."
     if life and life.p05 is not None and life.p50 is not None:
         basis = "its own trend" if assessment.life_basis == "evidence" else "its age and what is usual, not on a trend"
         yield (

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from gearwatch.core.arrays import Floats
 
-GRID = np.linspace(0.0, 1.0, 40)
+GRID = np.linspace(0.0, 1.0, 24)
 SHORTEST_TIME = 1e-100
 
 
@@ -40,11 +40,11 @@ def time_quantiles(
     earliest: float,
     latest: float,
 ) -> list[float | None]:
-    """Invert a distribution function by interpolation on one logarithmic grid, which is as exact as it is narrow.
+    """Invert a distribution function on one grid, in log time and normal scores, where it is nearly straight.
 
-    A quantile is None where the probability is not reached by `latest`.
+    The result is as exact as the grid is narrow. A quantile is None where the probability is not reached by `latest`.
     """
     log_times = np.log(earliest) + GRID * np.log(latest / earliest)
     reached = np.maximum.accumulate(probability_by(np.exp(log_times)))
-    times = np.exp(np.interp(probabilities, reached, log_times))
+    times = np.exp(np.interp(ndtri(probabilities), ndtri(reached.clip(1e-15, 1 - 1e-15)), log_times))
     return [float(time) if wanted <= reached[-1] else None for time, wanted in zip(times, probabilities, strict=True)]

@@ -44,7 +44,7 @@ class Forecast:
     def quantiles(self) -> LifeQuantiles:
         distances = self.failure_levels - self.level
         by_drift, by_diffusion = distances / self.drifts, distances**2 / self.diffusion_variances
-        span = np.array([np.minimum(by_drift, by_diffusion).min() / 5, by_drift.max() * 5])
+        span = np.array([np.minimum(by_drift, by_diffusion).min() / 4, by_drift.max() * 4])
         earliest, latest = hours_for(span, since_onset=self.hours_since_onset, exponent=self.time_exponent)
         return LifeQuantiles(*time_quantiles(self.failure_probability, QUANTILES, earliest=earliest, latest=latest))
 

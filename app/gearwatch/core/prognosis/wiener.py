@@ -16,7 +16,8 @@ REFIT_GROWTH = 1.25
 MEMORY_SHARE = 0.35  # the drift is measured over the last third or so of the climb
 LEAST_CLIMB = 0.03
 REGIME_LOG_SD = 1.3  # how far the drift to come may differ from the recent one
-LEAST_LOG_SD = 0.5
+LEAST_LOG_SD = 0.25
+UNTIDY_MISFIT = 0.15  # RMS departure from the power law, as a share of the climb
 EVIDENT_VARIANCE = REGIME_LOG_SD**2 + 0.3**2  # the climb is measured to within about 30 %
 NOISE_LEVEL = 0.1  # a lower index says nothing of how far the climb has come
 SUDDEN_END_SKEW = 1.25  # lives end early by more than they end late
@@ -99,7 +100,8 @@ def forecast_wear(
     by_prior = max(life_hours, now) * prior.closing_share.median * distances / max(level, NOISE_LEVEL)
     prior_variance = prior.closing_share.log_sd**2
     trust = prior_variance / (prior_variance + evidence_variance)
-    spread = np.exp(max(math.sqrt(trust * evidence_variance), LEAST_LOG_SD) * SKEWED_NODES)
+    log_sd = max(math.sqrt(trust * evidence_variance) * _untidiness(wear, level, exponent), LEAST_LOG_SD)
+    spread = np.exp(log_sd * SKEWED_NODES)
     hours = np.outer(by_evidence**trust * by_prior ** (1 - trust), spread).ravel()
     hours *= hours / (hours + max(now - seen, 0.0))  # wear went on unseen, and the gearbox has outlasted it
 
@@ -117,6 +119,16 @@ def forecast_wear(
         failure_levels=level + distances,
         basis="evidence" if evidence_variance < EVIDENT_VARIANCE else "prior",
     )
+
+
+def _untidiness(wear: Wear, level: float, exponent: float) -> float:
+    """From 0 for a long climb that has kept to its power law, to 1 for one of steps and rests, or a short one."""
+    if len(wear.hours) < MAX_KNOTS:
+        return 1.0
+    climbs = wear.levels - wear.levels[0]
+    climb = max(level - float(wear.levels[0]), LEAST_CLIMB)
+    misfits = climbs / climb - (wear.hours / wear.hours[-1]) ** exponent
+    return min(math.sqrt(misfits**2 @ wear.counts / wear.counts.sum()) / UNTIDY_MISFIT, 1.0)
 
 
 def _recent_drift(wear: Wear, fit: WienerFit, *, level: float, now: float) -> tuple[float, float]:
