@@ -68,7 +68,9 @@ def recommend(
     )
     if is_outside_fault(assessment.diagnosis) and not replacing:
         return replace(advice, cost_per_hour=None, run_to_failure_cost_per_hour=None, fixed_age_cost_per_hour=None)
-    return replace(advice, reasons=(*advice.reasons, *_policy_words(advice, plan), *_cost_words(advice, plan)))
+    return replace(
+        advice, reasons=(*advice.reasons, *_policy_words(advice, assessment, plan), *_cost_words(advice, plan))
+    )
 
 
 def expected_spend(assessment: Assessment, plan: Plan, *, days: float) -> Spend | None:
@@ -134,7 +136,7 @@ def _due(
 
 
 def _summary(assessment: Assessment, gearbox: Gearbox, due_at: datetime | None, inspection_at: datetime | None) -> str:
-    when = "now" if due_at is None or due_at <= assessment.captured_at else f"by {_date(due_at)}"
+    when = "at the first chance" if due_at is None or due_at <= assessment.captured_at else f"by {_date(due_at)}"
     match assessment.action:
         case "replace_now":
             finish = assessment.captured_at + timedelta(hours=gearbox.lead_time_hours)
@@ -152,13 +154,13 @@ def _summary(assessment: Assessment, gearbox: Gearbox, due_at: datetime | None, 
     return "Keep it running while the sensors follow its wear." if assessment.onset_at else "Nothing to do."
 
 
-def _policy_words(advice: Recommendation, plan: Plan) -> Iterator[str]:
+def _policy_words(advice: Recommendation, assessment: Assessment, plan: Plan) -> Iterator[str]:
     if advice.before and advice.risk_before is not None:
         yield f"If nothing is done, the risk of failure before {_date(advice.before)} is {_chance(advice.risk_before)}."
     if advice.action == "replace_now":
         return
     if plan.phase == "healthy":
-        if advice.action != "inspect":
+        if advice.action == "none" and assessment.state != "learning":
             yield "No extra inspection pays while the sensors watch it and show no wear."
         return
     if plan.inspection_interval_hours:
@@ -173,8 +175,9 @@ def _policy_words(advice: Recommendation, plan: Plan) -> Iterator[str]:
         yield "At these costs, a failure costs too little more than a planned replacement to be worth forestalling."
     elif plan.start_in_hours:
         yield (
-            f"A replacement is cheapest if started when the index reaches {plan.preventive_threshold:.2f}, "
-            f"likely in about {_figure(plan.start_in_hours)} running hours, or sooner if the advice calls for it."
+            f"At the present pace, a replacement is cheapest when the index reaches {plan.preventive_threshold:.2f}, "
+            f"in about {_figure(plan.start_in_hours)} running hours. Wear often ends in a jump, so the advice may "
+            "call for it sooner and at a lower index: follow the advice."
         )
     else:
         yield "On cost alone there is little to gain by waiting, so take any stop that offers itself."
