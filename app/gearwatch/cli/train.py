@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from gearwatch.cli.train_health import health_command
+
 TRAIN_EXTRA = ("torch", "onnx", "onnx_ir", "onnxscript")
 
 
@@ -52,6 +54,9 @@ seed_option = click.option(
 @click.group("train", cls=NeedsTrainExtra)
 def train_command() -> None:
     """Train models on your own data, or on the simulator."""
+
+
+train_command.add_command(health_command, "health")
 
 
 @train_command.command()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import torch
+from scipy.special import fdtri
 from torch import Tensor, nn
 
 from gearwatch_training.loop import Batch
@@ -10,6 +11,8 @@ from gearwatch_training.loop import Batch
 FILTERS = 8
 LOGIT_SCALE = 0.1  # thousands of inputs feed one logit, and Adam moves all of their weights at once
 MIN_SPREAD = 0.02
+CHANCE = 0.01  # an input whose F ratio is this unlikely by chance gets half the full weight
+MIN_WEIGHT = 0.01
 LIMIT_SD = 8.0
 
 
@@ -26,10 +29,19 @@ class Scaling(nn.Module):
 
     @classmethod
     def fitted(cls, view: Tensor, targets: Tensor) -> "Scaling":
-        """Each variance is blended with the view's median one, since few snapshots estimate it badly."""
-        variance = within_label(view, targets).square().nanmean(dim=0)
-        spread = (variance + variance.nanmedian()).sqrt().nan_to_num(1.0).clamp(min=MIN_SPREAD)
-        return cls(view.nanmean(dim=0), spread)
+        """Each variance is blended with the view's median one, since few snapshots estimate it badly.
+
+        An input whose labels differ by no more than chance is turned down, by its F ratio. Otherwise thousands of
+        them would outvote the one line that tells two labels apart.
+        """
+        mean, scatter = view.nanmean(dim=0), within_label(view, targets)
+        variance = scatter.square().nanmean(dim=0)
+        spread = (variance + variance.nanmedian()).sqrt().clamp(min=MIN_SPREAD)
+        labels = len(torch.unique(targets))
+        between_df, within_df = max(1, labels - 1), max(1, len(targets) - labels)
+        f_ratio = (view - scatter - mean).square().nanmean(dim=0) / between_df / (spread.square() / 2 / within_df)
+        weight = f_ratio / (f_ratio + float(fdtri(between_df, within_df, 1 - CHANCE)))
+        return cls(mean, (spread / weight.clamp(min=MIN_WEIGHT)).nan_to_num(1.0))
 
     def forward(self, view: Tensor) -> Tensor:
         scaled = (view - self.mean) / self.spread
