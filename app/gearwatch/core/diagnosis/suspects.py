@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from gearwatch.core.arrays import Floats, Integers
+from gearwatch.core.arrays import Booleans, Floats, Integers
 from gearwatch.core.gearbox import Bearing, Stage
 from gearwatch.core.signal.kinematics import Kinematics, kinematics
 from gearwatch.core.signal.line_layout import BEARING_SLIP, Line, layout_of
@@ -43,7 +43,8 @@ class Lineup:
 
     `cells` holds, for each suspect and place in `GRID`, a column of the layout, or one past the last for a gap.
     `floors` is the column of each line's floor. `groups` numbers each suspect's assembly and the shaft of each gear,
-    `traits` its kind, and `lookalikes` marks the pairs that have the same fault rate.
+    and `traits` marks its kind. Gears and bearings are `nameable`, and shafts are not. The rest mark pairs of suspects:
+    `same_part`; `lookalikes`, two parts with one fault rate; and `confusable`, lookalikes or of one assembly.
     """
 
     layout: tuple[Line, ...]
@@ -52,7 +53,10 @@ class Lineup:
     floors: Integers
     traits: Floats
     groups: Floats
+    nameable: Booleans
+    same_part: Floats
     lookalikes: Floats
+    confusable: Floats
 
 
 @lru_cache(maxsize=256)
@@ -63,19 +67,24 @@ def lineup_of(stages: tuple[Stage, ...], bearings: tuple[Bearing, ...]) -> Lineu
     for family in cells.reshape(-1, cells.shape[-1])[::-1]:  # of the suspects that share a line, the first decides
         if family[-1] < len(layout):
             floors[family] = family[-1]
-    assemblies = [suspect.assembly for suspect in suspects]
+    _, assemblies = np.unique([suspect.assembly for suspect in suspects], return_inverse=True)
     gear_shafts = [s.shaft if s.kind in ("parallel", "sun") else -1 - number for number, s in enumerate(suspects)]
     rates = np.log([suspect.order for suspect in suspects])
-    has_teeth_or_races = np.array([suspect.kind != "shaft" for suspect in suspects])
-    same_rate = np.abs(rates - rates[:, None]) < BEARING_SLIP
+    nameable = np.array([suspect.kind != "shaft" for suspect in suspects])
+    parts = np.array([suspect.part for suspect in suspects])
+    same_part = parts == parts[:, None]
+    lookalikes = (np.abs(rates - rates[:, None]) < BEARING_SLIP) & ~same_part & (nameable == nameable[:, None])
     return Lineup(
         layout=layout,
         suspects=suspects,
         cells=cells,
         floors=floors[:-1],
         traits=np.array([[suspect.kind == kind for kind in KINDS] for suspect in suspects], dtype=np.float32),
-        groups=np.column_stack([[assemblies.index(name) for name in assemblies], gear_shafts]).astype(np.float32),
-        lookalikes=(same_rate & (has_teeth_or_races == has_teeth_or_races[:, None])).astype(np.float32),
+        groups=np.column_stack([assemblies, gear_shafts]).astype(np.float32),
+        nameable=nameable,
+        same_part=same_part.astype(np.float32),
+        lookalikes=lookalikes.astype(np.float32),
+        confusable=(lookalikes | (assemblies == assemblies[:, None])).astype(np.float32),
     )
 
 

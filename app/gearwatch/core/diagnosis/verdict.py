@@ -30,28 +30,31 @@ class Findings:
 
 
 def verdict(findings: Findings, *, degrading: bool) -> Diagnosis | None:
-    """Damage to a gear or a bearing goes before a shaft's imbalance or misalignment, which name no part.
-
-    Suspects with one fault rate share their probability, since a rise at that rate counts for only one of them.
-    """
+    """Damage to a gear or a bearing goes before a shaft's imbalance or misalignment, which name no part."""
     lineup, probabilities = findings.lineup, findings.probabilities
-    faulty = probabilities.sum(axis=1)
-    if faulty.sum() < (NAME_LABEL if degrading else BEFORE_ONSET):
+    least_for_part, least_for_label = (NAME_PART, NAME_LABEL) if degrading else (BEFORE_ONSET, BEFORE_ONSET)
+    if probabilities.sum() < least_for_label:
         return None
-    shares = faulty / np.maximum(lineup.lookalikes @ faulty, 1)
-    of_parts = np.where([suspect.kind == "shaft" for suspect in lineup.suspects], 0, shares)
-    index = int(of_parts.argmax())
-    if of_parts[index] >= (NAME_PART if degrading else BEFORE_ONSET):
-        label = int(probabilities[index].argmax())
-        part, probability = lineup.suspects[index].part, float(of_parts[index])
+    suspect, probability = _likeliest_part(lineup, probabilities.sum(axis=1))
+    if probability >= least_for_part:
+        part, label = lineup.suspects[suspect].part, int(probabilities[suspect].argmax())
     else:
-        of_labels = (lineup.lookalikes @ probabilities).max(axis=0)
-        label = int(of_labels.argmax())
-        index, part, probability = int(probabilities[:, label].argmax()), None, min(float(of_labels[label]), 1.0)
-        if probability < (NAME_LABEL if degrading else BEFORE_ONSET):
-            return None
-    reasons = _risen_lines(findings, index)
+        of_labels = (lineup.confusable @ probabilities).max(axis=0)
+        part, label = None, int(of_labels.argmax())
+        suspect, probability = int(probabilities[:, label].argmax()), min(float(of_labels[label]), 1.0)
+    reasons = _risen_lines(findings, suspect) if probability >= least_for_label else ()
     return Diagnosis(LABELS[label], part, round(probability, 3), reasons) if reasons else None
+
+
+def _likeliest_part(lineup: Lineup, faulty: Floats) -> tuple[int, float]:
+    """The gear or bearing likeliest to be faulty, as its likeliest suspect, and its probability.
+
+    A bearing's sites add up. Parts with one fault rate share a probability of 1: a line counts for only one of them.
+    """
+    own = np.minimum(lineup.same_part @ faulty, 1) * lineup.nameable
+    shares = own / np.maximum(own + lineup.lookalikes @ faulty, 1)
+    suspect = int((shares * faulty).argmax())
+    return suspect, float(shares[suspect])
 
 
 def _risen_lines(findings: Findings, suspect: int) -> tuple[RisenLine, ...]:
