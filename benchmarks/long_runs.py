@@ -1,6 +1,6 @@
 """False alarms over simulated healthy years, and remaining life over simulated lives of months to years.
 
-usage: python -m benchmarks.long_runs {healthy | lives} [--count N] [--seed N]
+usage: python -m benchmarks.long_runs {healthy | lives} [--count N] [--minutes N] [--seed N]
 """
 
 import argparse
@@ -56,6 +56,7 @@ def fold(snapshots: Iterable[tuple[datetime, Features]], context: Context) -> It
 
 
 def context_for(gearbox: Gearbox) -> Context:
+    """Without diagnosis, which raises no alarm of its own and would double the time."""
     return Context(gearbox, shipped_models().health, diagnosis_model=None)
 
 
@@ -63,12 +64,13 @@ def random_machine(rng: np.random.Generator, channels: int) -> Machine:
     return Machine(random_gearbox(rng, channels=channels), seed=int(rng.integers(2**31)))
 
 
-def healthy_years(count: int, rng: np.random.Generator) -> dict[str, float]:
-    """Each gearbox runs for a year at default settings, with four channels and a snapshot every five minutes."""
+def healthy_years(count: int, interval_minutes: float, rng: np.random.Generator) -> dict[str, float]:
+    """Each gearbox runs for a year at default settings, with four channels."""
     alarms = []
     for number in range(count):
         bank = make_bank(random_machine(rng, channels=4), DRIVES[number % 2], 1000, rng)
-        answers = fold(run(bank, np.arange(0, YEAR_HOURS, 1 / 12), rng), context_for(bank.machine.gearbox))
+        gearbox = replace(bank.machine.gearbox, snapshot_interval_s=60 * interval_minutes)
+        answers = fold(run(bank, np.arange(0, YEAR_HOURS, interval_minutes / 60), rng), context_for(gearbox))
         acting = np.array([answer.action != "none" for answer in answers], dtype=np.int8)
         alarms.append(int((np.diff(acting) == 1).sum()))
         print(f"gearbox {number + 1}, {bank.drive} duty: {alarms[-1]} false alarms", flush=True)
@@ -83,9 +85,8 @@ def simulated_lives(count: int, rng: np.random.Generator) -> Iterator[SimulatedL
         faults = [fault for fault in possible_faults(bank.machine.gearbox) if fault.kind not in SHAFT_FAULTS]
         fault, onset_hours = faults[rng.integers(len(faults))], log_uniform(rng, YEAR_HOURS / 4, 3 * YEAR_HOURS)
         life = Life(fault, onset_hours, onset_hours * (1 + log_uniform(rng, 0.1, 0.5)), rng.uniform(0.7, 2.0))
-        yield SimulatedLife(
-            bank, life, fault_rises_db(bank.machine, fault, rng), int(rng.integers(2**31)), untidy=number % 2 == 1
-        )
+        rises_db = fault_rises_db(bank.machine, fault, rng)
+        yield SimulatedLife(bank, life, rises_db, seed=int(rng.integers(2**31)), untidy=number % 2 == 1)
 
 
 def life_snapshots(simulated: SimulatedLife) -> tuple[Floats, Iterator[tuple[datetime, Features]]]:
@@ -111,6 +112,7 @@ def score_life(simulated: SimulatedLife, lead_time_hours: float) -> dict[str, fl
     advised = next((hour for hour, answer in answers if answer.action == "replace_now"), np.inf)
     return {
         "found": bool(rows),
+        "found_a_lead_ahead": truth[0] >= lead_time_hours,
         "coverage": np.mean((low <= truth) & (truth <= high)),
         "error_factor": np.exp(np.median(np.abs(np.log(middle / truth)))),
         "width_factor": np.median(high / low),
@@ -135,11 +137,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("test", choices=["healthy", "lives"])
     parser.add_argument("--count", type=int, help="gearbox-years (10) or lives (100)")
+    parser.add_argument("--minutes", type=float, default=5, help="between the snapshots of a healthy year")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
     if options.test == "healthy":
-        print(json.dumps(healthy_years(options.count or 10, rng)))
+        print(json.dumps(healthy_years(options.count or 10, options.minutes, rng)))
     else:
         print(json.dumps(score_lives(list(simulated_lives(options.count or 100, rng))), indent=1))
 

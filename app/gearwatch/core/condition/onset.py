@@ -8,7 +8,7 @@ from gearwatch.core.arrays import Integers
 from gearwatch.core.condition.comparison import Comparison
 
 LIMIT_SDS = 3.0
-LEAST_RISE_DB = 3.5  # half as much amplitude again
+LEAST_RISE_DB = 4.0  # stopping and starting a healthy gearbox moves a few of its lines by almost as much
 PROVISIONAL_FACTOR = 2.0  # a baseline of a few hours has not yet seen a night or a weekend
 PERSISTENCE = 3  # snapshots in a row
 LEAST_ENTRIES = 3

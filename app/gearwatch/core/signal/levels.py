@@ -17,8 +17,8 @@ FLOOR_G2 = 1e-18  # -180 dB: far below any sensor's noise, and it keeps the loga
 VELOCITY_BAND_HZ = (10.0, 1000.0)
 MM_S2_PER_G = 9806.65
 MIN_CLIPPED_SAMPLES = 4
-SKI_SLOPE_TOP_HZ = 2.0
-SKI_SLOPE_SHARE = 0.25
+SLOPE_BINS = 6  # at the least, over which the floor at the foot of the band is averaged
+SLOPE_FALL = 4.0  # of that floor over the one two octaves up, where a 1/f² slope gives about 25
 SLOPE_SCATTER = 15.0
 
 
@@ -87,20 +87,31 @@ def _edge_bins(resolution_hz: float, bins: int) -> Integers:
 
 
 def _velocity(spectra: Spectra) -> tuple[Floats, Booleans]:
-    """Velocity RMS from 10 to 1000 Hz, and whether the channel has a ski slope.
-
-    A settling or overloaded sensor gives acceleration that grows towards 0 Hz, which integration magnifies. No machine
-    shakes that hard under 2 Hz, so that is where it is recognised. Its tail is then left out of the velocity.
-    """
+    """Velocity RMS from 10 to 1000 Hz, without the tail of a ski slope, and whether the channel has one."""
     weights = _velocity_weights(spectra.resolution_hz, spectra.power.shape[1])
     first = max(FIRST_BIN, round(VELOCITY_BAND_HZ[0] / spectra.resolution_hz))
-    lowest = max(FIRST_BIN, round(SKI_SLOPE_TOP_HZ / spectra.resolution_hz) + 1)
     power = spectra.power[:, : weights.size]
     velocity_squared = power[:, first:] @ weights[first:]
-    ski_slope = power[:, :lowest].sum(axis=1) > SKI_SLOPE_SHARE * power[:, first:].sum(axis=1) + FLOOR_G2
-    for channel in np.flatnonzero(ski_slope):
+    ski_slope = _has_ski_slope(power, first)
+    for channel in ski_slope.nonzero()[0]:
         velocity_squared[channel] = _above_slope(power[channel], first) @ weights[first:]
     return np.sqrt(velocity_squared), ski_slope
+
+
+def _has_ski_slope(power: Floats, first: int) -> Booleans:
+    """A settling or overloaded sensor gives acceleration that grows towards 0 Hz, which integration magnifies.
+
+    Either the floor climbs all the way down to 0 Hz, or a drift outweighs the whole band. Floors are geometric means,
+    which a shaft's line hardly moves.
+    """
+    foot_end = max(2 * first, first + SLOPE_BINS)
+    logs = np.log(power[:, : 8 * foot_end] + np.float32(FLOOR_G2))
+    parts = (logs[:, :first], logs[:, first:foot_end], logs[:, 3 * foot_end :])
+    under, foot, above = (part.sum(axis=1) / part.shape[1] for part in parts)
+    climbs = (foot - above > np.log(SLOPE_FALL)) & (under - above > 2 * np.log(SLOPE_FALL))
+    drifts = power[:, :FIRST_BIN].sum(axis=1) > power[:, first:].sum(axis=1) + FLOOR_G2
+    has_slope: Booleans = climbs | drifts
+    return has_slope
 
 
 def _above_slope(power: Floats, first: int) -> Floats:
