@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -43,7 +44,7 @@ def static_file(name: AssetName, request: Request) -> Response:
 @cache
 def _load(name: AssetName) -> Asset:
     if name == "plotly.min.js":
-        content = distribution("plotly").locate_file(f"plotly/package_data/{name}").read_bytes()
+        content = Path(str(distribution("plotly").locate_file(f"plotly/package_data/{name}"))).read_bytes()
     else:
         content = files("gearwatch.dashboard").joinpath("static", name).read_bytes()
     return Asset(hashlib.sha256(content).hexdigest()[:12], gzip.compress(content, compresslevel=6))

@@ -10,6 +10,7 @@ from gearwatch.core.assessment import Assessment
 from gearwatch.core.condition.outlook import Outlook
 from gearwatch.core.errors import NotFoundError
 from gearwatch.core.gearbox import Gearbox
+from gearwatch.formats.gearbox_spec import GEARBOX_ID
 
 Period = Literal["all", "life", "onset", "90", "30", "7"]
 
@@ -22,6 +23,7 @@ PERIODS: dict[Period, str] = {
     "7": "Last 7 days of data",
 }
 
+OtherGearbox = Annotated[str | None, Query(pattern=GEARBOX_ID)]
 BLANK_IS_NONE = BeforeValidator(lambda value: value or None)  # a form sends "" for "any"
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 

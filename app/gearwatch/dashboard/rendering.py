@@ -27,7 +27,8 @@ def make_templates() -> jinja2.Environment:
     templates.policies |= {"json.dumps_function": _to_json, "json.dumps_kwargs": {}}
     words = ("term", "part_name", "capital", "sentence", "figure", "chance", "span", "size", "moment", "relative")
     templates.filters |= {name: getattr(wording, name) for name in words}
-    templates.filters |= {"with_code": wording.with_code, "iso": format_time, "sparkline": sparkline}
+    templates.filters |= {"line_name": wording.line_name, "with_code": wording.with_code}
+    templates.filters |= {"iso": format_time, "sparkline": sparkline}
     templates.globals |= {"asset": asset_url, "notices": wording.NOTICES}
     return templates
 

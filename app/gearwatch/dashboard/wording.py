@@ -1,6 +1,7 @@
 """Figures, times and the service's terms, as a person would say them. Every time is in UTC, and says so."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -43,11 +44,18 @@ def term(name: str) -> str:
 
 
 def part_name(part: str) -> str:
-    """`stage1.sun` is "stage 1 sun gear". What follows a part's name, as in a marker's, is kept."""
+    """`stage1.sun` is "stage 1 sun gear", and `bearing.input` is "input bearing"."""
     if part.startswith("bearing."):
-        return part.replace(".", " ", 1)
+        name = part.removeprefix("bearing.")
+        return name if "bearing" in name.lower() else f"{name} bearing"
     part = re.sub(r"^stage(\d+)\.(driver|driven|sun|planet|ring)\b", r"stage \1 \2 gear", part)
     return re.sub(r"^(stage|shaft)(\d+)", r"\1 \2", part).replace("driver gear", "driving gear")
+
+
+def line_name(name: str, parts: Iterable[str]) -> str:
+    """A spectral line's name begins with one of these parts. A bearing's name may hold spaces, so they are needed."""
+    part = max((each for each in parts if name.startswith(each)), key=len, default=name.partition(" ")[0])
+    return capital(part_name(part) + name.removeprefix(part))
 
 
 def capital(text: str) -> str:

@@ -82,7 +82,7 @@ def _way_in(runtime: Runtime, url: str) -> Iterator[str]:
     key, secret = access.create_key(runtime.database, role="admin", name="demo", now=runtime.clock())
     token = access.open_session(runtime.database, key, now=runtime.clock(), as_link=True)
     yield f"\nOpen the dashboard:\n  {url}/sign-in?token={token}"
-    yield f"That link works once, within {access.LINK_LIFETIME // timedelta(minutes=1)} minutes. "
+    yield f"That link works once, within {access.LINK_LIFETIME // timedelta(minutes=1)} minutes."
     yield f"After that, sign in at {url}/ with the demo's key:\n  {secret}"
     yield f'\nTry the API (its reference is at {url}/docs):\n  curl -H "Authorization: Bearer {secret}" {url}/v1/fleet'
     yield "\nThe data is simulated, and more keeps arriving. Ctrl-C stops the demo and deletes it all."

@@ -89,7 +89,7 @@ STORIES = (
         _spec("Rotary kiln, main drive", _PLANETARY, age_hours=6_500),
         sound_snapshots=45,
         fault=Fault("tooth_damage", "stage1.sun"),
-        until=lambda assessment: assessment.state == "critical" and _index_past(0.6)(assessment),
+        until=lambda assessment: assessment.state == "critical" and _index_past(0.5)(assessment),
     ),
     Story(
         "conveyor-7",

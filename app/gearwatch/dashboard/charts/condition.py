@@ -90,7 +90,7 @@ def _forecast(curves: Curves, end: datetime) -> Iterator[Trace]:
 def _levels(ends: list[str], threshold: float | None) -> Iterator[Trace]:
     for name, level, colour, dash in (
         ("Usual failure level", 1.0, RED, "solid"),
-        ("Critical", LIMIT_INDEX, RED, "dot"),
+        ("Critical at the latest", LIMIT_INDEX, RED, "dot"),
         ("Cheapest to replace", threshold, AMBER, "dashdot"),
     ):
         if level:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gearwatch.core.arrays import Floats
 from gearwatch.core.planning.plan import CostSurface, Plan
 from gearwatch.dashboard.charts import figures
 from gearwatch.dashboard.charts.figures import RED, Figure, rounded
@@ -30,18 +31,24 @@ def cost_chart(surface: CostSurface, plan: Plan) -> Figure:
         "colorbar": {"title": {"text": "Cost per running hour", "side": "right"}, "thickness": 12, "tickformat": ".3r"},
         "hovertemplate": HOVER,
     }
+    hours, thresholds = np.log10(surface.inspection_intervals_hours), surface.preventive_thresholds
     cheapest = {
         "type": "scatter",
         "mode": "markers",
-        "name": "Cheapest with inspections",
+        "name": "Cheapest plan that has inspections",
         "x": [plan.best_inspected_interval_hours],
-        "y": [plan.best_inspected_threshold],
+        "y": [max(plan.best_inspected_threshold or 0, float(thresholds[0]))],
         "marker": {"symbol": "star", "size": 14, "color": RED},
         "cliponaxis": False,
         "showlegend": True,
         "hovertemplate": "Every %{x:,.3~r} h, at index %{y:.2f}<extra></extra>",
     }
-    hours, thresholds = np.log10(surface.inspection_intervals_hours), surface.preventive_thresholds
-    x = figures.axis("Inspection interval (running hours)", type="log", range=[hours.min(), hours.max()], dtick="D2")
-    y = figures.axis("Replace at health index", range=[thresholds.min(), thresholds.max()])
+    x = figures.axis("Inspection interval (running hours)", type="log", range=_padded(hours), dtick="D2")
+    y = figures.axis("Replace at health index", range=_padded(thresholds))
     return figures.figure([contour, cheapest], x=x | {"minorloglabels": "complete"}, y=y)
+
+
+def _padded(values: Floats) -> list[float]:
+    """The cheapest point is often on an edge."""
+    margin = 0.03 * float(np.ptp(values)) or 0.1
+    return [float(values[0]) - margin, float(values[-1]) + margin]

@@ -17,7 +17,7 @@ INK, MUTED, GRID = "#1c2733", "#5b6877", "#e6eaef"
 BLUE, AMBER, RED, GREEN, VIOLET, TEAL = "#1f5fa8", "#b26a00", "#b3261e", "#2e7d4f", "#6f4bb2", "#0b7f86"
 SERIES = (BLUE, AMBER, GREEN, VIOLET, RED, TEAL)
 DASHES = ("solid", "dash", "dot", "dashdot")
-FONT = 'system-ui, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 
 
 def figure(traces: Sequence[Trace], *, x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
@@ -36,6 +36,10 @@ def figure(traces: Sequence[Trace], *, x: dict[str, Any], y: dict[str, Any], **l
 def axis(title: str, **options: Any) -> dict[str, Any]:
     look = {"gridcolor": GRID, "linecolor": MUTED, "zeroline": False, "automargin": True, "exponentformat": "e"}
     return {"title": {"text": title, "standoff": 8, "font": {"size": 12, "color": MUTED}}} | look | options
+
+
+def amount_axis(title: str, *, logarithmic: bool) -> dict[str, Any]:
+    return axis(title, type="log", dtick=1) if logarithmic else axis(title, rangemode="tozero")
 
 
 def time_axis(**options: Any) -> dict[str, Any]:

@@ -16,12 +16,12 @@ from gearwatch.core.signal.markers import Marker, markers
 from gearwatch.core.signal.tracked import TrackedSnapshot
 from gearwatch.dashboard.charts import figures
 from gearwatch.dashboard.charts.figures import BLUE, Figure, Trace, line, rounded
-from gearwatch.dashboard.wording import capital, part_name
+from gearwatch.dashboard.wording import capital, line_name, part_name
 from gearwatch.services.browsing import Opened
 
 WAVEFORM_POINTS = 24_000
 SPECTRUM_POINTS = 12_000
-BASELINE_GREY = "rgba(96,104,114,0.75)"
+BASELINE_GREY = "rgba(176,183,192,0.85)"  # drawn on top, so that what has risen is what shows in blue
 FAMILY_ENDINGS = {"mesh": "mesh", "sideband": "sidebands", "shaft": "harmonics"}
 SYMBOLS = ("triangle-down", "diamond", "circle", "square", "star", "cross", "hexagram")
 
@@ -49,13 +49,13 @@ def spectrum_chart(opened: Opened, view: View) -> Figure:
         return compute(snapshot, max_points=SPECTRUM_POINTS)
 
     marks = [each for each in _markers(opened.tracked) if each.kind in ("shaft", "mesh", "sideband")]
-    return _spectra(spectrum(opened.tracked), opened.baseline and spectrum(opened.baseline), marks, view)
+    return _spectra(spectrum(opened.tracked), spectrum(opened.baseline) if opened.baseline else None, marks, view)
 
 
 def envelope_chart(opened: Opened, view: View) -> Figure:
     """It opens on the range that holds the fault lines. A double click shows the rest."""
     this = plots.envelope_spectrum(opened.tracked, max_points=SPECTRUM_POINTS)
-    baseline = opened.baseline and plots.envelope_spectrum(opened.baseline, max_points=SPECTRUM_POINTS)
+    baseline = plots.envelope_spectrum(opened.baseline, max_points=SPECTRUM_POINTS) if opened.baseline else None
     marks = [each for each in _markers(opened.tracked) if each.kind in ("gear", "bearing")]
     chart = _spectra(this, baseline, marks, view)
     if marks:
@@ -72,7 +72,8 @@ def average_chart(opened: Opened, row: int, part: str) -> Figure:
         with suppress(InvalidInputError):  # it may be shorter, or sampled more slowly
             healthy = plots.synchronous_average(opened.baseline, part=part)
             angles, waveform = rounded(healthy.angle_deg, 5), rounded(healthy.waveform_g[row])
-            traces.append(line("Baseline (starts at another tooth)", angles, waveform, colour=BASELINE_GREY, width=1))
+            name = "Baseline (it starts at another tooth)"
+            traces.append(line(name, angles, waveform, colour=BASELINE_GREY, visible="legendonly"))
     x = figures.axis("Angle of the gear (degrees)", range=[0, 360], dtick=45)
     return figures.figure(traces, x=x, y=figures.axis("Acceleration (g)"), showlegend=True)
 
@@ -81,12 +82,13 @@ def _spectra(this: plots.Spectrum, baseline: plots.Spectrum | None, marks: Seque
     unit, traces = "orders" if view.in_orders else "Hz", []
     for name, spectrum, colour in (("This snapshot", this, BLUE), ("Baseline", baseline, BASELINE_GREY)):
         if spectrum and (positions := spectrum.orders if view.in_orders else spectrum.frequency_hz) is not None:
-            trace = line(name, rounded(positions, 6), rounded(spectrum.amplitude_g[view.row]), colour=colour, width=1)
+            amplitudes_g = rounded(spectrum.amplitude_g[view.row])
+            trace = line(name, rounded(positions, 6), amplitudes_g, colour=colour, width=1.2)
             traces.append(trace | {"hovertemplate": f"%{{x}} {unit}<br>%{{y}} g<extra>{name}</extra>"})
     top = float(traces[0]["x"][-1])
     traces += _marker_traces([mark for mark in marks if _position(mark, view) <= top], view, unit)
     x = figures.axis("Orders of shaft 0" if view.in_orders else "Frequency (Hz)", range=[0, top], exponentformat="none")
-    y = figures.axis("Amplitude (g, peak)", rangemode="tozero", **({"type": "log"} if view.logarithmic else {}))
+    y = figures.amount_axis("Amplitude (g, peak)", logarithmic=view.logarithmic)
     overlay = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
     return figures.figure(traces, x=x, y=y, yaxis2=overlay, showlegend=True)
 
@@ -107,14 +109,14 @@ def _marker_traces(marks: Sequence[Marker], view: View, unit: str) -> Iterator[T
             "cliponaxis": False,
             "marker": {"symbol": symbol, "size": 8, "color": colour},
             "error_y": {"type": "constant", "value": 1, "width": 0, "thickness": 0.5, "color": colour},
-            "text": [figures.plain(capital(part_name(mark.name))) for mark in members],
+            "text": [figures.plain(line_name(mark.name, [mark.part])) for mark in members],
             "hovertemplate": f"%{{text}}<br>%{{x:.2f}} {unit}<extra></extra>",
         }
 
 
 def _family(mark: Marker) -> str:
     if mark.kind in ("gear", "bearing"):
-        return capital(part_name(mark.name.rpartition(" ")[0]))
+        return line_name(mark.name.rpartition(" ")[0], [mark.part])
     return capital(f"{part_name(mark.part)} {FAMILY_ENDINGS[mark.kind]}")
 
 

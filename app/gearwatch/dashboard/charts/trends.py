@@ -19,7 +19,7 @@ Series = Mapping[str, Mapping[datetime, float | None]]
 LEVELS = {
     "rms_g": "RMS (g)",
     "peak_g": "Peak (g)",
-    "kurtosis": "Kurtosis (3 is random noise)",
+    "kurtosis": "Kurtosis (no unit)",
     "velocity_rms_mm_s": "Velocity RMS (mm/s)",
 }
 INDICATORS = {
@@ -32,6 +32,8 @@ INDICATORS = {
     "energy_ratio": "Energy ratio",
     "sideband_energy_ratio": "Sideband ratio",
 }
+UNBOUNDED = ("na4", "nb4")  # against a baseline they grow by decades
+BEARING_MEASURES = {"amplitude_g": "Amplitude (g, peak)", "prominence_db": "Over the floor (dB)"}
 FLOOR_G = 1e-9
 RANGE_DB = 60
 
@@ -81,19 +83,23 @@ def indicator_charts(readings: Sequence[Reading], channel: str, onset_at: dateti
                 for heard in (each for each in gear.indicators if each.channel == channel):
                     by_gear[capital(part_name(gear.part))][reading.captured_at] = getattr(heard, name)
         if by_gear:
-            charts[title] = _trend(by_gear, f"{title} (no unit)", onset_at)
+            charts[title] = _trend(by_gear, f"{title} (no unit)", onset_at, logarithmic=name in UNBOUNDED)
     return charts
 
 
 def bearing_charts(readings: Sequence[Reading], channel: str, onset_at: datetime | None) -> dict[str, Figure]:
-    by_bearing: dict[str, dict[str, dict[datetime, float | None]]] = defaultdict(lambda: defaultdict(dict))
+    series: dict[tuple[str, str], dict[str, dict[datetime, float | None]]] = defaultdict(lambda: defaultdict(dict))
     for reading in readings:
         for found in (each for each in reading.evidence.bearing_lines if each.channel == channel):
-            by_bearing[capital(part_name(found.part))][capital(found.site)][reading.captured_at] = found.amplitude_g
-    return {name: _trend(sites, "Envelope line (g, peak)", onset_at) for name, sites in by_bearing.items()}
+            for name, title in BEARING_MEASURES.items():
+                series[found.part, title][capital(found.site)][reading.captured_at] = getattr(found, name)
+    return {
+        f"{capital(part_name(part))}: {title}": _trend(sites, title, onset_at)
+        for (part, title), sites in series.items()
+    }
 
 
-def _trend(series: Series, title: str, onset_at: datetime | None) -> Figure:
+def _trend(series: Series, title: str, onset_at: datetime | None, *, logarithmic: bool = False) -> Figure:
     traces = [
         figures.line(name, figures.stamps(points), rounded([*points.values()]), colour=colour, dash=dash, meta="opens")
         | {"mode": "lines" if len(points) > 1 else "markers"}
@@ -101,5 +107,5 @@ def _trend(series: Series, title: str, onset_at: datetime | None) -> Figure:
     ]
     is_in_view = onset_at and any(at <= onset_at for points in series.values() for at in points)
     onset = [figures.upright(figures.stamp(onset_at), "Onset", colour=AMBER)] if onset_at and is_in_view else []
-    y = figures.axis(title, rangemode="tozero")
+    y = figures.amount_axis(title, logarithmic=logarithmic)
     return figures.figure(traces, x=figures.time_axis(), y=y, showlegend=True, **figures.marked(onset))

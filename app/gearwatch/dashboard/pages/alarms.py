@@ -8,7 +8,7 @@ from gearwatch.api.alarms import Closing, export_findings
 from gearwatch.api.dependencies import RecordId, Service
 from gearwatch.core.alarms import Cause
 from gearwatch.core.diagnosis.inputs import LABELS
-from gearwatch.dashboard.choices import BLANK_IS_NONE, PageNumber
+from gearwatch.dashboard.choices import BLANK_IS_NONE, OtherGearbox, PageNumber
 from gearwatch.dashboard.forms import Typed
 from gearwatch.dashboard.rendering import render
 from gearwatch.dashboard.routing import local_path, page_router, see_other
@@ -27,13 +27,14 @@ def alarms_page(
     request: Request,
     runtime: Service,
     form: Typed,
+    gearbox: OtherGearbox = None,
     status: AlarmStatus | Literal["active", "all"] = "active",
     cause: Annotated[Cause | None, BLANK_IS_NONE] = None,
     page: PageNumber = 1,
 ) -> Response:
     found = alarms.list_alarms(
         runtime,
-        gearbox_id=form.get("gearbox"),
+        gearbox_id=gearbox,
         status=None if status == "all" else status,
         cause=cause,
         limit=PAGE_SIZE + 1,

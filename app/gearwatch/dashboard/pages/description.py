@@ -9,6 +9,7 @@ from gearwatch.api.dependencies import GearboxId, Service
 from gearwatch.core.errors import ConflictError, NotFoundError
 from gearwatch.core.gearbox import MachineClass
 from gearwatch.dashboard import gearbox_form
+from gearwatch.dashboard.choices import OtherGearbox
 from gearwatch.dashboard.forms import Form, Typed
 from gearwatch.dashboard.pages.frame import Subject, gearbox_url, subject_of
 from gearwatch.dashboard.rendering import render
@@ -21,12 +22,10 @@ router = page_router()
 
 
 @router.get("/add-gearbox", dependencies=[may_plan])
-def add_page(request: Request, runtime: Service, form: Typed) -> Response:
+def add_page(request: Request, runtime: Service, like: OtherGearbox = None) -> Response:
     """With `like`, it starts from that gearbox's description."""
-    sister = form.get("like")
-    return _page(
-        request, gearbox_form.form_of(registry.get_spec(runtime, sister)) if sister else gearbox_form.blank_form()
-    )
+    form = gearbox_form.form_of(registry.get_spec(runtime, like)) if like else gearbox_form.blank_form()
+    return _page(request, form)
 
 
 @router.post("/add-gearbox", dependencies=[may_plan])

@@ -43,9 +43,17 @@ def fleet_page(
     )
     if not found.states:
         return render(request, "welcome.html")
-    choices = {"states": get_args(State), "actions": ACTIONS_BY_URGENCY, "types": fleet.list_types(runtime)}
-    pages = math.ceil(found.total / PAGE_SIZE)
-    return render(request, "fleet.html", fleet=found, form=form, page=page, pages=pages, **choices)
+    return render(
+        request,
+        "fleet.html",
+        fleet=found,
+        form=form,
+        page=page,
+        pages=math.ceil(found.total / PAGE_SIZE),
+        states=get_args(State),
+        actions=ACTIONS_BY_URGENCY,
+        types=fleet.list_types(runtime),
+    )
 
 
 @router.get("/forecast")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.kinematics import kinematics
 from gearwatch.formats.gearbox_spec import GearboxSpec
 from gearwatch.services import health, registry
 from gearwatch.services.runtime import Runtime
@@ -17,6 +18,10 @@ class Subject:
     @property
     def gearbox(self) -> Gearbox:
         return self.spec.to_core()
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return kinematics(self.gearbox.stages, self.gearbox.bearings).parts
 
     @property
     def url(self) -> str:

@@ -6,7 +6,6 @@ from fastapi import Request, Response
 
 from gearwatch.api.dependencies import GearboxId, RecordId, Service
 from gearwatch.core.events import EventKind, Finding
-from gearwatch.core.signal.kinematics import kinematics
 from gearwatch.dashboard.forms import Form, Typed
 from gearwatch.dashboard.pages.frame import gearbox_url, subject_of
 from gearwatch.dashboard.rendering import render
@@ -33,17 +32,15 @@ def log_page(request: Request, runtime: Service, gearbox_id: GearboxId) -> Respo
 
 @router.get("/events/new")
 def event_page(request: Request, runtime: Service, gearbox_id: GearboxId, visitor: Planner, form: Typed) -> Response:
-    subject = subject_of(runtime, gearbox_id)
     return render(
         request,
         "event.html",
         status=form.status,
-        subject=subject,
+        subject=subject_of(runtime, gearbox_id),
         form=form,
         kinds=[kind for kind in get_args(EventKind) if visitor.may(events.permission_for(kind))],
         kinds_by_field=KINDS_BY_FIELD,
         findings=get_args(Finding),
-        parts=kinematics(subject.gearbox.stages, subject.gearbox.bearings).parts,
     )
 
 

@@ -43,7 +43,13 @@ for (const form of all("form[data-preview]")) {
   });
 }
 
-for (const choice of all("form[data-instant] select")) choice.addEventListener("change", () => choice.form.requestSubmit());
+// A choice takes effect at once, unless it is only being passed with the keyboard.
+for (const choice of all("form[data-instant] select")) {
+  let byKeyboard = false;
+  choice.addEventListener("keydown", () => (byKeyboard = true));
+  choice.addEventListener("pointerdown", () => (byKeyboard = false));
+  choice.addEventListener("change", () => byKeyboard || choice.form.requestSubmit());
+}
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;

@@ -1,0 +1,183 @@
+import io
+import re
+import zipfile
+
+import numpy as np
+
+from dashboard.visitor import fields_of, signed_in, words
+from gearwatch.formats.gearbox_spec import GearboxSpec
+from support.plant import COSTS, RATE_HZ, samples, stamp
+from support.site import bearer
+
+EVERY_FIELD = {
+    "channels": ["left, top", "right", "pulse"],
+    "speed_rpm": 1200.5,
+    "type": "ngw11",
+    "description": "Line 2",
+    "stages": [
+        {"kind": "planetary", "sun": 31, "planet": 31, "ring": 95, "planets": 3, "driven_by": "carrier"},
+        {"kind": "parallel", "driver": 23, "driven": 39},
+    ],
+    "bearings": [
+        {"name": "a", "shaft": 2, "elements": 8, "element_diameter": 2, "pitch_diameter": 12, "contact_angle_deg": 15}
+    ],
+    "tachometer": {"channel": "pulse", "pulses_per_revolution": 2},
+    "sensitivity": {"right": {"volts_per_g": 0.1, "counts_per_g": 1e-7}},
+    "machine_class": "group1_rigid",
+    "snapshot_interval_s": 600,
+    "baseline_snapshots": 50,
+    "age_hours": 1234.5,
+    "expected_life_hours": 40_000,
+    "lead_time_hours": 0,
+    "costs": COSTS,
+    "threshold_decay": 0.2,
+    "max_failure_probability": 0.05,
+}
+SUN = {"stages.0.kind": "planetary", "stages.0.sun": "31", "stages.0.planet": "31", "stages.0.planets": "3"}
+
+
+def spec(site, gearbox):
+    return site.ok(site.client.get(f"/v1/gearboxes/{gearbox}"))
+
+
+def npy(array):
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+def test_every_field_of_a_gearbox_survives_the_form(empty):
+    assert EVERY_FIELD.keys() == GearboxSpec.model_fields.keys()
+    empty.register("first", **EVERY_FIELD)
+    planner = signed_in(empty, "planner")
+    added = planner.submit("/add-gearbox", fields_of(planner.open("/add-gearbox", like="first")) | {"id": "second"})
+    assert "Waiting for the first snapshot" in words(added)
+    assert spec(empty, "second") == EVERY_FIELD
+
+    form = fields_of(planner.open("/gearboxes/second/description"))
+    planner.submit("/gearboxes/second/description", form | {"description": ""})
+    assert spec(empty, "second") == EVERY_FIELD | {"description": None}
+
+
+def test_a_refused_gearbox_keeps_what_was_typed_and_names_the_cause(empty):
+    typed = {"id": "new", "speed_rpm": "fast", "channels.0.name": "a", "stages.0.ring": "60"} | SUN
+    response = signed_in(empty, "planner").submit("/add-gearbox", typed)
+    assert response.status_code == 422
+    assert typed.items() <= fields_of(response).items()
+    assert "Stages, row 1: impossible gear train" in words(response)
+    assert 'name="speed_rpm" aria-invalid="true"' in response.text
+
+
+def test_adding_a_gearbox_never_overwrites_one(empty):
+    empty.register()
+    response = signed_in(empty, "planner").submit(
+        "/add-gearbox", {"id": "box", "speed_rpm": "9", "channels.0.name": "a"}
+    )
+    assert (response.status_code, spec(empty, "box")["speed_rpm"]) == (409, 1500)
+
+
+def test_rows_are_added_and_removed_without_saving(empty):
+    empty.register()
+    planner, path = signed_in(empty, "planner"), "/gearboxes/box/description"
+    longer = fields_of(planner.submit(path, fields_of(planner.open(path)) | {"add": "channels"}))
+    shorter = fields_of(planner.submit(path, longer | {"remove": "channels.0"}))
+    assert [shorter.get(f"channels.{row}.name") for row in range(3)] == ["output", "", None]
+    assert spec(empty, "box")["channels"] == ["input", "output"]
+
+
+def test_the_frequencies_follow_from_the_teeth(empty):
+    shown = words(
+        signed_in(empty, "planner").submit("/frequencies", SUN | {"speed_rpm": "1200", "stages.0.ring": "95"})
+    )
+    assert "Stage 1mesh 467.46" in shown
+    assert "Stage 1 sun gearfault 45.24" in shown
+
+
+def test_an_uploaded_file_is_stored_at_the_time_in_its_name_and_comes_back(site):
+    site.register()
+    planner, facts = signed_in(site, "planner"), {"sample_rate_hz": RATE_HZ, "unit": "g", "zone": "Europe/Berlin"}
+    file = {"file": ("20240101_130000.npy", npy(samples(12)))}
+    page = planner.submit("/gearboxes/box/upload", facts, files=file)
+    assert "Snapshot of 2024-01-01 12:00:00 UTC" in words(page)
+    download = planner.open(re.search(r'href="([^"]*/waveform)"', page.text)[1])
+    np.testing.assert_array_equal(np.load(io.BytesIO(download.content)), samples(12))
+    assert "already stored" in words(planner.submit("/gearboxes/box/upload", facts, files=file))
+
+
+def test_a_refused_upload_names_the_cause_and_stores_nothing(empty):
+    empty.register()
+    planner, facts = signed_in(empty, "planner"), {"sample_rate_hz": "10000", "unit": "g"}
+    for name, array, cause in (
+        ("a.npy", samples(0), "Say when it was captured"),
+        ("20240101_130000.npy", np.zeros((400_000, 3), np.float32), "has 3 channels"),
+    ):
+        response = planner.submit("/gearboxes/box/upload", facts, files={"file": (name, npy(array))})
+        assert (response.status_code, cause in words(response)) == (422, True)
+        assert facts.items() <= fields_of(response).items()
+    assert empty.get("snapshots") == []
+
+
+def test_trying_costs_stores_nothing_until_they_are_saved(worn, planner):
+    tried = {f"costs.{name}": value for name, value in COSTS.items()} | {"costs.corrective": 9e4, "lead_time_hours": 12}
+    page = planner.open("/gearboxes/box", **tried)
+    as_set, as_tried = map(float, re.search(r"run to failure([\d.]+)</td>.*?([\d.]+)</td>", _cells(page)).groups())
+    assert as_tried > 5 * as_set
+    assert spec(worn, "box")["costs"] == COSTS
+    planner.submit("/gearboxes/box/costs", tried)
+    saved = spec(worn, "box")
+    assert (saved["costs"]["corrective"], saved["lead_time_hours"], saved["description"]) == (9e4, 12, "Line 1")
+
+    refused = planner.submit("/gearboxes/box/costs", tried | {"costs.inspection": -1})
+    assert "Costs, inspection: Input should be greater than or equal to 0" in words(refused)
+    assert fields_of(refused)["costs.inspection"] == "-1"
+
+
+def _cells(page):
+    return page.text.replace('</th><td class="number">', "")
+
+
+def test_a_replacement_ends_the_advice_and_withdrawing_it_brings_that_back(worn, planner):
+    planner.submit("/gearboxes/box/events/new", {"kind": "replacement", "cause": "wear", "note": "New unit"})
+    assert worn.get("health")["action"] == "none"
+    for tab in ("", "/snapshots", "/trends"):
+        planner.open(f"/gearboxes/box{tab}")
+    log = planner.submit("/gearboxes/box/events/1/withdraw")
+    assert "Withdrawn by planner" in words(log)
+    assert worn.get("health")["action"] == "replace_now"
+
+
+def test_an_event_is_read_in_its_zone_and_may_not_lie_ahead(worn, planner):
+    event = {"kind": "inspection", "at": "2024-01-02T02:00", "zone": "+02:00", "finding": "no_damage", "note": "Clean"}
+    planner.submit("/gearboxes/box/events/new", event)
+    assert [(each["at"], each["finding"]) for each in worn.get("events")] == [(stamp(24), "no_damage")]
+    refused = planner.submit("/gearboxes/box/events/new", event | {"at": "2030-01-01T00:00"})
+    assert (refused.status_code, "in the future" in words(refused), ">Clean<" in refused.text) == (422, True, True)
+
+
+def test_an_alarm_is_acknowledged_closed_and_exported(worn, planner):
+    assert "Acknowledged by planner" in words(planner.submit("/alarms/1/acknowledge"))
+    assert "Finding: This is needed" in words(planner.submit("/alarms/1/close", {"note": "Pitted"}))
+    planner.submit("/alarms/1/close", {"finding": "confirmed", "label": "pitting"})
+    assert "Fault confirmed: pitting" in words(planner.open("/alarms", status="closed"))
+    assert "Fault confirmed" not in words(planner.open("/alarms"))
+    archive = zipfile.ZipFile(io.BytesIO(planner.open("/alarms/findings.zip").content))
+    assert b",pitting," in archive.read("manifest.csv")
+
+
+def test_a_new_key_is_shown_once_and_can_be_revoked(empty):
+    admin = signed_in(empty, "admin")
+    assert "must name its gearboxes" in words(admin.submit("/settings/keys", {"role": "ingest"}))
+    secret = re.search(r"gw_[\w-]+", admin.submit("/settings/keys", {"role": "read-only", "name": "wall"}).text)[0]
+    assert secret not in admin.open("/settings/keys").text
+    assert empty.client.get("/v1/fleet", headers=bearer(secret)).status_code == 200
+    admin.submit("/settings/keys/3/revoke")
+    assert empty.client.get("/v1/fleet", headers=bearer(secret)).status_code == 401
+
+
+def test_a_webhook_is_listed_without_its_secrets_and_can_be_removed(empty):
+    admin = signed_in(empty, "admin")
+    assert admin.submit("/settings/webhooks", {"url": "http://"}).status_code == 422
+    assert "whsec_" in admin.submit("/settings/webhooks", {"url": "https://cmms.example/hook?token=private"}).text
+    listed = words(admin.open("/settings/webhooks"))
+    assert ("cmms.example" in listed, "private" in listed, "whsec_" in listed) == (True, False, False)
+    assert "cmms.example" not in words(admin.submit("/settings/webhooks/1/remove"))

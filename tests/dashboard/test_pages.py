@@ -1,0 +1,167 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from dashboard.visitor import charts_of, signed_in, stranger, trace, words
+from gearwatch.dashboard.pages import fleet
+from gearwatch.services import refolding, trends
+from support.plant import RATE_HZ, moment, samples, stamp
+
+INDEX = "The health index over time, with its forecast"
+SPECTRUM = "Amplitude spectrum over the baseline"
+MESH_HZ = 23 * 25
+
+
+def listed(page):
+    return re.findall(r'class="name" href="/gearboxes/([^"]+)"', page.text)
+
+
+def test_an_empty_installation_shows_how_to_get_a_snapshot_in(empty):
+    shown = words(signed_in(empty, "admin").open("/"))
+    assert "Add a gearbox" in shown
+    assert "http://testserver/v1/gearboxes/press-3/snapshots?captured_at=" in shown
+
+
+def test_the_fleet_puts_the_worst_first_and_can_be_searched_filtered_and_paged(worn, planner, monkeypatch):
+    monkeypatch.setattr(fleet, "PAGE_SIZE", 2)
+    worn.register("a-fan", type="fan", description="Roof")
+    worn.register("a-pump")
+    first = planner.open("/", search="", state="", action="", type="")
+    assert listed(first) == ["box", "a-fan"]
+    assert re.search("Critical.*Replace now due now", words(first))
+    assert listed(planner.open("/", page=2)) == ["a-pump"]
+    assert listed(planner.open("/", search="roof")) == listed(planner.open("/", type="fan")) == ["a-fan"]
+    assert listed(planner.open("/", state="critical")) == listed(planner.open("/", action="replace_now")) == ["box"]
+    assert planner.open("/fleet.csv").text.splitlines()[1].startswith("box,reducer,Line 1,critical,replace_now")
+
+
+def test_the_forecast_gives_the_spend_and_says_what_it_leaves_out(worn, planner):
+    worn.register("unheard")
+    spend = worn.ok(worn.client.get("/v1/fleet/forecast", params={"horizon_days": 30}))["expected_spend"]
+    shown = words(planner.open("/forecast", days=30))
+    assert f"Expected spend{spend:,.0f}" in shown
+    assert "Left out of these sums: 1 gearbox " in shown
+
+
+def test_a_gearbox_page_says_and_draws_what_the_api_answers(worn, planner):
+    before = stamp(worn.last_hour + 12)
+    advice, health = worn.get("recommendation", before=before), worn.get("health")
+    page = planner.open("/gearboxes/box", before=before[:16])
+    assert all(sentence in words(page) for sentence in (advice["summary"], *advice["reasons"]))
+    index, risk, costs = charts_of(page).values()
+    assert trace(index, "Health index")["y"][-1] == pytest.approx(health["health_index"], rel=1e-3)
+    assert trace(index, "Forecast, median")["y"][0] == pytest.approx(health["health_index"], abs=0.01)
+    assert [label["x"][:16] for label in index["layout"]["annotations"]] == [health["onset_at"][:16].replace("T", " ")]
+    curve = trace(risk, "Risk")
+    assert np.interp(12, curve["customdata"], curve["y"]) == pytest.approx(100 * advice["risk_before"], abs=1)
+    surface = worn.ok(worn.client.post("/v1/gearboxes/box/what-if", json={}))["surface"]
+    np.testing.assert_allclose(np.transpose(costs["data"][0]["z"]), surface["cost_per_hour"], rtol=1e-4)
+
+
+def test_stale_provisional_and_reassessing_are_said_plainly(worn, planner, monkeypatch):
+    assert not re.search("Stale|Provisional|assessed again", words(planner.open("/gearboxes/box")))
+    worn.register("new")
+    worn.run([0], gearbox="new")
+    assert re.search("Stale.*Provisional", words(planner.open("/gearboxes/new")))
+    monkeypatch.setattr(refolding, "MOST_SNAPSHOTS_IN_A_REQUEST", 1)
+    worn.register(age_hours=100)
+    for tab in ("", "/snapshots", "/trends"):
+        assert "Being assessed again" in words(planner.open(f"/gearboxes/box{tab}"))
+
+
+def test_a_part_that_turns_too_slowly_for_the_snapshots_is_named(empty):
+    empty.register(stages=[{"kind": "parallel", "driver": 23, "driven": 200}])
+    empty.run([0])
+    assert re.search(
+        "too short to assess.*Stage 1 driven gear", words(signed_in(empty, "admin").open("/gearboxes/box"))
+    )
+
+
+def test_the_mesh_marker_stands_on_a_peak_in_hertz_and_in_orders(planner):
+    for axis, mesh in (("hz", MESH_HZ), ("orders", 23)):
+        spectrum = charts_of(planner.open("/gearboxes/box/snapshots", at=stamp(40), axis=axis))[SPECTRUM]
+        marker = trace(spectrum, "Stage 1 mesh")["x"][0]
+        assert marker == pytest.approx(mesh, rel=0.005)
+        for name in ("This snapshot", "Baseline"):
+            x, y = (np.array(trace(spectrum, name)[each]) for each in "xy")
+            near = np.abs(x / marker - 1) < 0.1
+            assert x[near][y[near].argmax()] == pytest.approx(marker, rel=0.005)
+
+
+def test_a_rough_time_opens_the_nearest_snapshot_between_its_neighbours(site):
+    site.register()
+    site.run([0, 1, 5])
+    planner = signed_in(site, "planner")
+    page = planner.open("/gearboxes/box/snapshots", at="2024-01-01 02:59", channel="output")
+    assert "Snapshot of 2024-01-01 01:00:00 UTC" in words(page)
+    for rel, hour in (("prev", 0), ("next", 5)):
+        link = re.search(rf'rel="{rel}" href="([^"]+)"', page.text)[1].replace("&amp;", "&")
+        assert re.search(f"Snapshot of 2024-01-01 0{hour}:00:00 UTC.*Spectrum of output", words(planner.open(link)))
+
+
+def test_a_long_waveform_is_drawn_without_losing_its_one_impact(empty):
+    empty.register()
+    long = np.tile(samples(0), (20, 1))
+    long[77_777, 0] = 50
+    empty.ok(empty.send(0, long))
+    (drawn,) = charts_of(signed_in(empty, "admin").open("/gearboxes/box/snapshots"))["Waveform"]["data"]
+    assert len(drawn["y"]) < len(long) / 4
+    assert np.argmax(drawn["y"]) * drawn["dx"] == pytest.approx(77_777 / RATE_HZ, abs=0.002)
+
+
+def test_stops_dead_channels_mixed_rates_and_thinned_waveforms_can_all_be_looked_at(empty):
+    empty.register()
+    empty.run([0])
+    empty.ok(empty.send(1, samples(1)[::2], sample_rate_hz=RATE_HZ / 2))
+    empty.ok(empty.send(2, samples(2) * [0, 1]))
+    empty.ok(empty.send(3, samples(3, speed_rpm=0), speed_rpm=0))
+    admin = signed_in(empty, "admin")
+    for axis in ("hz", "orders"):
+        admin.open("/gearboxes/box/trends", axis=axis)
+        for hour in range(4):
+            admin.open("/gearboxes/box/snapshots", at=stamp(hour), axis=axis, scale="log")
+    empty.sql("DELETE FROM waveforms")
+    assert "thinned away" in words(admin.open("/gearboxes/box/snapshots"))
+    assert len(trace(charts_of(admin.open("/gearboxes/box/trends"))["RMS (g)"], "input")["y"]) == 4
+
+
+def test_trends_sample_the_whole_period_evenly(site, monkeypatch):
+    site.register()
+    site.run(range(13))
+    monkeypatch.setattr(trends, "MOST_FEATURES", 4)
+    assert list(trends.sampled_features(site.runtime, "box", since=None)) == [moment(hour) for hour in (0, 4, 8, 12)]
+    monkeypatch.setattr(trends, "WAVEFORM_BUDGET_S", 0)
+    hurried = trends.sampled_readings(site.runtime, "box", since=moment(2))
+    assert [reading.captured_at for reading in hurried] == [moment(2), moment(12)]
+
+
+def test_the_trends_show_the_damage_growing(planner):
+    charts = charts_of(planner.open("/gearboxes/box/trends"))
+    na4 = trace(charts["NA4"], "Stage 1 driving gear")["y"]
+    assert na4[-1] > 10 * np.median(na4[:10])
+    (waterfall,) = charts["Spectra over time"]["data"]
+    assert np.shape(waterfall["z"]) == (len(waterfall["y"]), len(waterfall["x"]))
+    assert np.mean(waterfall["z"][-1]) > np.mean(waterfall["z"][0]) + 1
+
+
+def test_the_api_reference_lists_every_route_and_the_schema_holds_no_page(empty):
+    shown, routes = words(stranger(empty).open("/docs")), empty.client.app.openapi()["paths"]
+    assert all(f"{method.upper()} {path}" in shown for path, methods in routes.items() for method in methods)
+    assert {path for path in routes if not path.startswith("/v1/")} == {"/healthz", "/readyz", "/metrics"}
+
+
+def test_plotly_is_served_compressed_and_cacheable(planner):
+    script = planner.open(re.search(r'src="(/static/plotly[^"]+)"', planner.open("/gearboxes/box").text)[1])
+    assert (script.headers["content-encoding"], "immutable" in script.headers["cache-control"]) == ("gzip", True)
+    assert "plotly.js v" in script.text[:100]
+
+
+def test_the_server_and_the_demo_import_neither_plotly_nor_torch():
+    check = (
+        "import sys, gearwatch.server.demo, gearwatch.dashboard.assets as assets; assets.asset_url('plotly.min.js');"
+        "sys.exit(bool({'plotly', 'torch'} & sys.modules.keys()))"
+    )
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
