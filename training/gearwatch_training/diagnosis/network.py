@@ -30,7 +30,7 @@ class SuspectNetwork(nn.Module):
     def forward(self, lines: Tensor, traits: Tensor, groups: Tensor) -> Tensor:
         families = functional.relu(self.over_families(lines.flatten(3))).flatten(2)
         own = functional.relu(self.over_suspects(torch.cat([families, traits], dim=2))) * traits.sum(2, keepdim=True)
-        mates, twins = (_sum_of_others(own, group) for group in groups.split(1, dim=2))
+        mates, twins = (_sum_of_others(own, group) for group in torch.split(groups, 1, dim=2))
         lead = own - own.amax(dim=1, keepdim=True)
         logits: Tensor = self.classify(functional.relu(self.compare(torch.cat([own, mates, twins, lead], dim=2))))
         return logits

@@ -80,7 +80,7 @@ def lineup_of(stages: tuple[Stage, ...], bearings: tuple[Bearing, ...]) -> Lineu
         cells=cells,
         floors=floors[:-1],
         traits=np.array([[suspect.kind == kind for kind in KINDS] for suspect in suspects], dtype=np.float32),
-        groups=np.column_stack([assemblies, gear_shafts]).astype(np.float32),
+        groups=np.array(list(zip(assemblies, gear_shafts, strict=True)), dtype=np.float32),
         nameable=nameable,
         same_part=same_part.astype(np.float32),
         lookalikes=lookalikes.astype(np.float32),
