@@ -185,7 +185,7 @@ def _downtime(failing: Floats, levels: Floats, since: Floats, until: Floats, wea
 
 
 def _node_count(width_in_spreads: float) -> int:
-    return 6 + math.ceil(1.25 * width_in_spreads)
+    return 4 + math.ceil(1.2 * width_in_spreads)
 
 
 @lru_cache(maxsize=256)

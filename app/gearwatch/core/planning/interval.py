@@ -9,7 +9,7 @@ from scipy.special import erfcx, ndtr, roots_legendre
 
 from gearwatch.core.arrays import Floats
 
-TAIL_SDS = 5.5
+TAIL_SDS = 4.8
 PASSAGE_NODES, PASSAGE_WEIGHTS = roots_legendre(14)
 
 

@@ -21,7 +21,8 @@ EXPONENT_RANGE = (0.1, 10.0)
 LOWEST_THRESHOLD = 1e-6
 MAX_WORK, MAX_SEARCH_WORK = 2e8, 2e7
 ROUGH, CLOSE, PRECISE = 5e-2, 5e-3, 2e-5
-MAX_ROUNDS = 12
+SCAN_ERROR = ROUGH / 8  # of a parabola through three points
+MAX_ROUNDS, MAX_DIPS = 12, 6
 GRID, OFFSETS = np.linspace(0, 1, 7), np.linspace(-1, 1, 201)
 PARABOLA = np.stack([OFFSETS * (OFFSETS - 1) / 2, 1 - OFFSETS**2, OFFSETS * (OFFSETS + 1) / 2], axis=1)
 
@@ -64,7 +65,7 @@ def solve_policy(
     life_hours = drift ** (-1 / time_exponent)
     wear = Wear(max(diffusion_variance / drift, DIFFUSION_RANGE[0]), time_exponent, threshold_decay)
     cap = 1.0 if max_failure_probability is None else max_failure_probability
-    _check("max_failure_probability", cap, 1e-7, 1)
+    _check("max_failure_probability", cap, 1e-6, 1)
     if preventive_threshold is not None:
         _check("preventive_threshold", preventive_threshold, 0, 1)
     search = _Search(wear, costs, life_hours, preventive_threshold, cap)
@@ -99,13 +100,17 @@ class _Search:
         scan = list(self._scan())
         merits = [self._merit(policy) for policy in scan]
         intervals = [policy.inspection_interval_hours / self.life_hours for policy in scan]
-        dips = [k for k, merit in enumerate(merits) if merit <= min(merits[max(k - 1, 0) : k + 2])]
-        found: list[Policy] = []
-        for k in sorted(dips, key=merits.__getitem__)[:4]:
+        dips = []
+        for k, merit in enumerate(merits):
             longer, shorter = max(k - 1, 0), min(k + 1, len(scan) - 1)
-            # A dip's floor lies no further below its lowest point than its higher wall stands above it.
-            depth = max(merits[longer], merits[shorter]) - merits[k]
-            if not found or merits[k] - depth < min(map(self._merit, found)):
+            if merit <= min(merits[longer], merits[shorter]):
+                # A dip's floor lies no further under this point than its higher wall stands above it, and a cost
+                # rate falls no faster than the interval changes.
+                depth = min(max(merits[longer], merits[shorter]) - merit, merit * (self._scan_ratio(intervals[k]) - 1))
+                dips.append((merit * (1 - SCAN_ERROR) - depth, k, shorter, longer))
+        found: list[Policy] = []
+        for floor, k, shorter, longer in sorted(dips)[:MAX_DIPS]:
+            if not found or floor < min(map(self._merit, found)):
                 found.append(self._refine(scan[k], intervals[shorter], intervals[longer]))
         return min(found, key=self._merit)
 
@@ -121,7 +126,7 @@ class _Search:
             return Policy(hours, self.fixed_threshold, float(costs[0]), float(risks[0]))
         lowest = self._safe_threshold(interval)
         centre, width = (1.0, 1 - lowest) if near is None else (near, (1 - lowest) / 10)
-        for _ in range(MAX_ROUNDS):
+        for _ in range(MAX_ROUNDS):  # an edge of the grid makes it slide, and a point inside makes it narrow
             low = min(max(centre - width / 2, lowest), 1 - width)
             costs, risks = self._price(interval, low + width * GRID, max_work)
             k = int(np.argmin(self._merits(costs, risks)))
@@ -155,7 +160,7 @@ class _Search:
         mean_life = float(self.wear.mean_time_to(1.0))
         while interval >= SHORTEST_SEARCHED:
             try:
-                policy = self.at(interval, precision=ROUGH, max_work=MAX_SEARCH_WORK)
+                policy = self.at(interval, precision=ROUGH if self.cap == 1 else CLOSE, max_work=MAX_SEARCH_WORK)
             except TooManyStopsError:
                 if not rises:
                     raise
@@ -167,7 +172,16 @@ class _Search:
             decays_too_soon = self.wear.threshold_decay * mean_life > interval and rises >= 3 and interval < 1 / 8
             if floor >= best or decays_too_soon:
                 return
-            interval /= 1.03 if self.fixed_threshold is not None and interval > 0.1 else 1.13 if interval > 0.3 else 1.3
+            interval /= self._scan_ratio(interval)
+
+    def _scan_ratio(self, interval: float) -> float:
+        """There is a minimum for each whole number of stops in a life, until the spread of lives blurs them."""
+        blurred_under = min(max(1.7 * math.sqrt(self.wear.diffusion) / self.wear.time_exponent, 0.04), 0.3)
+        if interval < blurred_under:
+            is_plain = self.cap == 1 and not self.wear.threshold_decay
+            return 1.3 if is_plain or interval < 0.14 else 1.13
+        coarsest = 1.13 if self.fixed_threshold is None and self.cap == 1 else 1.05
+        return min(1 + interval / 2.5, coarsest)
 
     def _refine(self, start: Policy, shortest: float, longest: float) -> Policy:
         tried = [start]
