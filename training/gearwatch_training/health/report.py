@@ -5,6 +5,7 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
+from gearwatch.core.condition.health_index import FAILURE_RISE_DB
 from gearwatch.reports.page import Section, Table, write_report
 from gearwatch_training.health.examples import LifeExamples
 from gearwatch_training.health.fitting import HealthFit
@@ -28,11 +29,8 @@ def _lives(fitted: HealthFit, lives: Sequence[LifeExamples]) -> Section:
         [f"Life {number}", "failure" if life.failed else "censored", len(life.hours), fitted.final_index(life)]
         for number, life in enumerate(lives, start=1)
     ]
-    scale = (
-        f"An index of 1 is {fitted.fusion.failure_index:.2f} on the shipped model's scale, as set by the failures."
-        if any(life.failed for life in lives)
-        else "No life ended in a failure, so the index keeps the shipped model's scale."
-    )
+    basis = "as the failures set it" if any(life.failed for life in lives) else "by default, as no life failed"
+    scale = f"An index of 1 is a mean rise of {FAILURE_RISE_DB * fitted.fusion.failure_index:.1f} dB, {basis}."
     return Section("Lives", [scale, Table(["Life", "End", "Snapshots judged", "Final index"], rows), chart])
 
 

@@ -28,11 +28,11 @@ REPORT = "report.html"
 
 
 def train_shipped_health(out: Path, *, seed: int) -> Bundle:
-    """Train on the simulator alone. The index stays on the common scale, since simulated failures are made to it."""
+    """Train on the simulator alone."""
     rng = np.random.default_rng(seed)
     progress = tqdm(range(SHIPPED_LIVES), desc="Simulating lives", unit="life", disable=None)
     lives = [examples_of(simulated_life(rng)) for _ in progress]
-    fitted = fit_health(*split(lives), build=tcnae, seed=seed)
+    fitted = scaled_to_failures(fit_health(*split(lives), build=tcnae, seed=seed), lives)
     return _save(fitted, lives, out, {"data": "simulated", "seed": seed})
 
 

@@ -8,7 +8,7 @@ from gearwatch.core.assessment import Action, Diagnosis
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.prognosis.forecast import Forecast
 
-SEVERE_INDEX = 0.33  # a mean rise of 4 dB: the plateaus that gearboxes live on for long lie under it
+SEVERE_INDEX = 0.35  # a mean rise of nearly 4 dB: the plateaus that gearboxes live on for long lie under it
 LEAST_INDEX = 0.2
 LIMIT_INDEX = 0.8  # about a quarter of gearboxes fail under it
 UNWARNED_SHARE = 0.15  # of severely damaged gearboxes, which fail with no further warning

@@ -33,7 +33,7 @@ class LogNormal:
 
 
 FAILURE_LEVEL = LogNormal(1.0, 0.3)
-CLOSING_SHARE = LogNormal(0.03, 1.2)
+CLOSING_SHARE = LogNormal(0.03, 0.8)
 TIME_EXPONENT = 1.5
 
 

@@ -16,6 +16,7 @@ REFIT_GROWTH = 1.25
 MEMORY_SHARE = 0.35  # the drift is measured over the last third or so of the climb
 LEAST_CLIMB = 0.03
 REGIME_LOG_SD = 1.3  # how far the drift to come may differ from the recent one
+SHAPE_LOG_SD = 0.9  # how far one life strays from the prior's curve, which no history can teach
 LEAST_LOG_SD = 0.25
 UNTIDY_MISFIT = 0.15  # RMS departure from the power law, as a share of the climb
 EVIDENT_VARIANCE = REGIME_LOG_SD**2 + 0.3**2  # the climb is measured to within about 30 %
@@ -98,7 +99,7 @@ def forecast_wear(
     drift, evidence_variance = _recent_drift(wear, fit, level=level, now=seen)
     by_evidence = hours_for(distances / drift, since_onset=seen, exponent=exponent)
     by_prior = max(life_hours, now) * prior.closing_share.median * distances / max(level, NOISE_LEVEL)
-    prior_variance = prior.closing_share.log_sd**2
+    prior_variance = prior.closing_share.log_sd**2 + SHAPE_LOG_SD**2
     trust = prior_variance / (prior_variance + evidence_variance)
     log_sd = max(math.sqrt(trust * evidence_variance) * _untidiness(wear, level, exponent), LEAST_LOG_SD)
     spread = np.exp(log_sd * SKEWED_NODES)
