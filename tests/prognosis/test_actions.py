@@ -8,7 +8,8 @@ from gearwatch.core.assessment import ACTIONS_BY_URGENCY, Diagnosis
 from gearwatch.core.gearbox import Costs, Gearbox
 from gearwatch.core.planning.actions import Advice, advise
 from gearwatch.core.prognosis.priors import TypePrior
-from gearwatch.core.prognosis.wiener import add_measurement, forecast_wear, start_wear
+from gearwatch.core.prognosis.wear import add_measurement, start_wear
+from gearwatch.core.prognosis.wiener import forecast_wear
 
 GEARBOX = Gearbox(channels=("a",), speed_rpm=1000, lead_time_hours=2)
 HEALTHY_HOURS = 3000

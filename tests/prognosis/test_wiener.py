@@ -6,7 +6,8 @@ import pytest
 from gearwatch.core.prognosis.forecast import Forecast
 from gearwatch.core.prognosis.likelihood import fit_wiener
 from gearwatch.core.prognosis.priors import LogNormal, TypePrior
-from gearwatch.core.prognosis.wiener import MAX_KNOTS, add_measurement, forecast_wear, start_wear
+from gearwatch.core.prognosis.wear import MAX_KNOTS, add_measurement, start_wear
+from gearwatch.core.prognosis.wiener import forecast_wear
 
 HOURS = np.arange(1.0, 401.0)
 NO_HISTORY = TypePrior()

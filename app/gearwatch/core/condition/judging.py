@@ -13,7 +13,7 @@ from gearwatch.core.condition.profile import LINES
 from gearwatch.core.condition.state import Condition, Context, Onset
 from gearwatch.core.condition.trend import extend_trend
 from gearwatch.core.diagnosis.tracking import diagnose
-from gearwatch.core.prognosis.wiener import add_measurement, start_wear
+from gearwatch.core.prognosis.wear import add_measurement, start_wear
 from gearwatch.core.signal.features import Features
 
 LEAST_CALM, MOST_CALM = 12, 2000  # snapshots

@@ -12,7 +12,7 @@ from gearwatch.core.condition.state import Commissioning, Condition, Inspection,
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.prognosis.priors import LEAST_FAILURE_LEVEL, LifeSummary
-from gearwatch.core.prognosis.wiener import hours_above, start_wear
+from gearwatch.core.prognosis.wear import hours_above, start_wear
 
 
 def apply_event(tracker: Tracker, event: Event, gearbox: Gearbox) -> Tracker:

@@ -10,7 +10,8 @@ from gearwatch.core.condition.state import Context, Tracker
 from gearwatch.core.events import Event
 from gearwatch.core.prognosis.forecast import Forecast
 from gearwatch.core.prognosis.priors import LIFE_LOG_SD, LogNormal, TypePrior
-from gearwatch.core.prognosis.wiener import forecast_wear, start_wear
+from gearwatch.core.prognosis.wear import start_wear
+from gearwatch.core.prognosis.wiener import forecast_wear
 
 NO_HISTORY = TypePrior()
 HEALTHY_SHARE = 0.8  # of an expected life

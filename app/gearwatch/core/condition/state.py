@@ -16,7 +16,7 @@ from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.planning.actions import Advice
 from gearwatch.core.prognosis.priors import TypePrior
-from gearwatch.core.prognosis.wiener import Wear
+from gearwatch.core.prognosis.wear import Wear
 
 TRACKER_VERSION = 1
 

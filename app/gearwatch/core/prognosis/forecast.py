@@ -64,13 +64,17 @@ class Forecast:
 
     def wear_time(self, running_hours: Floats) -> Floats:
         """ΔΛ over each of these running hours from now."""
-        start, exponent = self.hours_since_onset, self.time_exponent
-        growth = np.expm1(exponent * np.log1p(np.asarray(running_hours, dtype=np.float64) / start))
-        wear_time: Floats = start**exponent * growth
-        return wear_time
+        return wear_time_in(running_hours, since_onset=self.hours_since_onset, exponent=self.time_exponent)
+
+
+def wear_time_in(running_hours: Floats, *, since_onset: float, exponent: float) -> Floats:
+    """(t + h)^b − t^b, in a form that stays exact when h is tiny beside t."""
+    growth = np.expm1(exponent * np.log1p(np.asarray(running_hours, dtype=np.float64) / since_onset))
+    wear_time: Floats = since_onset**exponent * growth
+    return wear_time
 
 
 def hours_for(wear_time: Floats, *, since_onset: float, exponent: float) -> Floats:
-    """The running hours in which Λ grows by `wear_time`: the inverse of `Forecast.wear_time`."""
+    """The running hours in which Λ grows by `wear_time`: the inverse of `wear_time_in`."""
     hours: Floats = since_onset * np.expm1(np.log1p(wear_time / since_onset**exponent) / exponent)
     return hours

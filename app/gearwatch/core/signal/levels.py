@@ -125,7 +125,7 @@ def _above_slope(power: Floats, first: int) -> Floats:
 @lru_cache(maxsize=16)
 def _velocity_weights(resolution_hz: float, bins: int) -> Floats:
     frequency_hz = np.arange(min(bins, int(VELOCITY_BAND_HZ[1] / resolution_hz) + 1)) * resolution_hz
-    return ((MM_S2_PER_G / (2 * np.pi * np.maximum(frequency_hz, resolution_hz))) ** 2).astype(np.float32)
+    return np.asarray((MM_S2_PER_G / (2 * np.pi * np.maximum(frequency_hz, resolution_hz))) ** 2, dtype=np.float32)
 
 
 def _clipped(signal: Floats, highest: Floats, lowest: Floats) -> Booleans:
