@@ -38,6 +38,18 @@ def test_the_fleet_puts_the_worst_first_and_can_be_searched_filtered_and_paged(w
     assert planner.open("/fleet.csv").text.splitlines()[1].startswith("box,reducer,Line 1,critical,replace_now")
 
 
+def test_the_fleet_names_a_silent_gearbox_until_it_is_heard_again(empty):
+    empty.register()
+    empty.run([0])
+    empty.clock.advance(hours=4)
+    empty.tick()
+    admin = signed_in(empty, "admin")
+    assert "No data is arriving from box" in words(admin.open("/"))
+    empty.run([1])
+    empty.tick()
+    assert "No data is arriving" not in words(admin.open("/"))
+
+
 def test_the_forecast_gives_the_spend_and_says_what_it_leaves_out(worn, planner):
     worn.register("unheard")
     spend = worn.ok(worn.client.get("/v1/fleet/forecast", params={"horizon_days": 30}))["expected_spend"]

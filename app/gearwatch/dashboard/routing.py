@@ -1,5 +1,6 @@
 """What every dashboard route shares: its security headers, and errors as pages."""
 
+import logging
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
@@ -26,6 +27,8 @@ SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
+logger = logging.getLogger(__name__)
+
 
 class PageRoute(APIRoute):
     """A class of route in place of middleware, so that requests to the API pay nothing for it."""
@@ -42,6 +45,9 @@ class PageRoute(APIRoute):
                 response = _error_page(request, *status_and_cause(error))
             except HTTPException as error:
                 response = _error_page(request, error.status_code, error.detail)
+            except Exception:
+                logger.exception("a page failed", extra={"path": request.url.path})
+                response = _error_page(request, 500, "this page failed; the cause is in the service's log")
             finally:
                 await request.close()
             response.headers.update(SECURITY_HEADERS)

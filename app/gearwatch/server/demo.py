@@ -31,7 +31,7 @@ def run_demo(host: str, port: int, *, say: Callable[[str], None]) -> None:
     ):
         say(f"Simulating {len(STORIES)} gearboxes, and assessing their last weeks...")
         settings = Settings.model_construct(data_dir=Path(folder))  # which reads nothing from the environment
-        clock = ReplayClock(wall_clock())
+        clock = ReplayClock(wall_clock().replace(microsecond=0))
         with open_runtime(settings, clock) as runtime:
             presents = play_past(runtime, clock, STORIES, until=clock.now)
         with open_runtime(settings) as runtime, feeding(runtime, presents):

@@ -18,7 +18,9 @@ from gearwatch.services.problems import note_problem
 from gearwatch.services.runtime import Runtime
 
 INTERVAL = timedelta(hours=INTERVAL_HOURS)
-SNAPSHOTS_TO_FAILURE = 90
+SNAPSHOTS_TO_FAILURE = 120
+SHORT_OF_CRITICAL = 8  # snapshots
+SMOOTHING_LAG = 2  # snapshots: the index trails the damage, and would catch up if that were held at its last
 MISHAP_SNAPSHOTS = 5
 FEED_EVERY_S = 4.0  # one gearbox at a time
 
@@ -82,35 +84,46 @@ def post_next(runtime: Runtime, present: Present, turn: int) -> None:
     """Work that a visitor records takes effect: a replacement cures the fault, and a sensor change mends the cable."""
     done = [event.kind for event in events.list_events(runtime, present.story.id) if event.withdrawn_at is None]
     rebuilds = sum(kind in ("failure", "replacement", "repair") for kind in done)
+    is_mended = rebuilds or (present.story.mishap == "cut_cable" and "sensor_change" in done)
     snapshot = present.story.record(
         present.snapshots + turn,
         severity=0.0 if rebuilds else present.severity,
-        has_mishap=not rebuilds and "sensor_change" not in done,
+        has_mishap=not is_mended,
         rebuilds=rebuilds,
     )
     _post(runtime, present.story.id, snapshot)
 
 
 def _rehearse(runtime: Runtime, story: Story) -> tuple[list[Snapshot], float]:
-    """A story must end at the present, so its length is found first, in memory. Also gives the severity at its end."""
-    snapshots = [story.record(number) for number in range(story.sound_snapshots)]
-    severity = 0.0
-    if story.fault:
-        gearbox, models, tracker = story.spec.to_core(), runtime.models(), Tracker()
-        context = Context(gearbox, models.health, models.diagnosis)
-        for number in range(story.sound_snapshots + 2 * SNAPSHOTS_TO_FAILURE):
-            if number >= story.sound_snapshots:
-                severity += 1 / SNAPSHOTS_TO_FAILURE
-                snapshots.append(story.record(number, severity=severity))
-            features = analyse_snapshot(snapshots[number], gearbox, models)
-            tracker, assessment = observe(tracker, runtime.clock() + number * INTERVAL, features, context)
-            if severity and story.until(assessment):
-                break
+    """The story's past, and the severity to hold from then on."""
+    snapshots = (
+        _run_to_its_stage(runtime, story) if story.fault else list(map(story.record, range(story.sound_snapshots)))
+    )
+    severity = _severity(story, len(snapshots) - 1 - SMOOTHING_LAG)
     if story.mishap:
         numbers = range(len(snapshots), len(snapshots) + MISHAP_SNAPSHOTS)
         snapshots += [story.record(number, severity=severity, has_mishap=True) for number in numbers]
     return snapshots, severity
 
 
+def _run_to_its_stage(runtime: Runtime, story: Story) -> list[Snapshot]:
+    """A story must end at the present, so its length is found first, by assessing it in memory."""
+    gearbox, models, tracker, snapshots = story.spec.to_core(), runtime.models(), Tracker(), []
+    context = Context(gearbox, models.health, models.diagnosis)
+    for number in range(story.sound_snapshots + 2 * SNAPSHOTS_TO_FAILURE):
+        snapshots.append(story.record(number, severity=_severity(story, number)))
+        features = analyse_snapshot(snapshots[-1], gearbox, models)
+        tracker, assessment = observe(tracker, runtime.clock() + number * INTERVAL, features, context)
+        if assessment.state == "critical" and not story.ends_critical:
+            return snapshots[:-SHORT_OF_CRITICAL]
+        if story.until(assessment):
+            break
+    return snapshots
+
+
+def _severity(story: Story, number: int) -> float:
+    return max(number - story.sound_snapshots, 0) / SNAPSHOTS_TO_FAILURE
+
+
 def _post(runtime: Runtime, gearbox_id: str, snapshot: Snapshot) -> None:
-    ingest(runtime, gearbox_id, runtime.clock().replace(microsecond=0), lambda _: snapshot)
+    ingest(runtime, gearbox_id, runtime.clock(), lambda _: snapshot)

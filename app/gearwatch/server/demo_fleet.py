@@ -21,14 +21,16 @@ BASELINE_SNAPSHOTS = 24
 class Story:
     """`sound_snapshots` come first. Then `fault` grows until the assessment is what `until` waits for.
 
-    So a story reaches its stage whatever the models make of it. `mishap` then befalls the last few snapshots.
+    So a story reaches its stage whatever the models make of it, and it stops short of `critical` unless it
+    `ends_critical`. `mishap` then befalls the last few snapshots.
     """
 
     id: str
     spec: GearboxSpec
     sound_snapshots: int
     fault: Fault | None = None
-    until: Callable[[Assessment], bool] = lambda _: True
+    until: Callable[[Assessment], bool] = lambda _: False
+    ends_critical: bool = False
     mishap: Literal["stop", "cut_cable"] | None = None
 
     def record(self, number: int, *, severity: float = 0.0, has_mishap: bool = False, rebuilds: int = 0) -> Snapshot:
@@ -79,7 +81,7 @@ _HELICAL = {
     "stages": [{"kind": "parallel", "driver": 23, "driven": 61}, {"kind": "parallel", "driver": 19, "driven": 47}],
     "bearings": [_BEARING],
     "expected_life_hours": 9_000,
-    "lead_time_hours": 48,
+    "lead_time_hours": 24,
     "costs": {"inspection": 250, "preventive": 6_500, "corrective": 14_000, "downtime_per_hour": 350},
 }
 
@@ -87,26 +89,27 @@ STORIES = (
     Story(
         "kiln-drive",
         _spec("Rotary kiln, main drive", _PLANETARY, age_hours=6_500),
-        sound_snapshots=45,
+        sound_snapshots=30,
         fault=Fault("tooth_damage", "stage1.sun"),
         until=lambda assessment: assessment.state == "critical" and _index_past(0.5)(assessment),
+        ends_critical=True,
     ),
     Story(
         "conveyor-7",
         _spec("Clinker conveyor, head pulley", _HELICAL, age_hours=4_800),
-        sound_snapshots=50,
+        sound_snapshots=30,
         fault=Fault("bearing_damage", "bearing.input", "outer"),
-        until=lambda assessment: assessment.action in ("plan_replacement", "replace_now"),
+        until=lambda assessment: assessment.action == "plan_replacement",
     ),
     Story(
         "cooling-fan-2",
         _spec("Cooling tower, cell 2", _HELICAL, age_hours=3_900),
-        sound_snapshots=70,
+        sound_snapshots=50,
         fault=Fault("wear", "stage1.driver"),
         until=_index_past(0.18),
     ),
-    Story("bucket-elevator", _spec("Raw meal elevator", _HELICAL, age_hours=2_100), 90, mishap="cut_cable"),
-    Story("crusher-feed", _spec("Apron feeder, primary crusher", _PLANETARY, age_hours=3_200), 90, mishap="stop"),
-    Story("coal-mill", _spec("Coal mill, table drive", _PLANETARY, age_hours=1_400), 95),
+    Story("bucket-elevator", _spec("Raw meal elevator", _HELICAL, age_hours=2_100), 80, mishap="cut_cable"),
+    Story("crusher-feed", _spec("Apron feeder, primary crusher", _PLANETARY, age_hours=3_200), 80, mishap="stop"),
+    Story("coal-mill", _spec("Coal mill, table drive", _PLANETARY, age_hours=1_400), 85),
     Story("slurry-agitator", _spec("Slurry tank 1, newly fitted", _HELICAL, age_hours=0), 6),
 )

@@ -25,7 +25,7 @@ def index_chart(
     length = max(last - first, timedelta(hours=1))
     end = min(prospect.curves.times[-1], last + FORECAST_SHARE * length) if prospect.curves else last
     end = max([end, *(event.at for event in events if event.at < last + length)])
-    ends = figures.stamps([first - length / 100, end + length / 100])
+    ends = figures.stamps([last - length * 1.01, end + length / 100])
     indices = [each.health_index for each in history]
     states = [term(each.state) for each in history]
     times = figures.stamps(each.captured_at for each in history)
@@ -38,7 +38,7 @@ def index_chart(
     ]
     uprights = [figures.upright(figures.stamp(outlook.onset_at), "Onset", colour=AMBER)] if outlook.onset_at else []
     uprights += [
-        figures.upright(figures.stamp(event.at), term(event.kind), colour=MUTED, height=0.5 - 0.07 * (number % 4))
+        figures.upright(figures.stamp(event.at), term(event.kind), colour=MUTED, height=0.92 - 0.06 * (number % 2))
         for number, event in enumerate(events)
     ]
     layout = figures.marked(uprights)

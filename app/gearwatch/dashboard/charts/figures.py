@@ -56,6 +56,7 @@ def upright(x: object, label: str, *, colour: str, height: float = 1.0) -> tuple
     dashed = {"color": colour, "width": 1.2, "dash": "dot"}
     shape = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": dashed}
     place = {"x": x, "yref": "paper", "y": height, "yanchor": "bottom", "showarrow": False}
+    place["xanchor"] = "center" if height == 1 else "right"  # events crowd the right edge, where it would be cut off
     return shape, place | {"text": plain(label), "font": {"color": colour, "size": 11}, "bgcolor": "white"}
 
 

@@ -13,7 +13,7 @@ from gearwatch.dashboard.forms import Typed
 from gearwatch.dashboard.rendering import render
 from gearwatch.dashboard.routing import page_router
 from gearwatch.dashboard.visitors import may_read
-from gearwatch.services import fleet
+from gearwatch.services import alarms, fleet
 
 PAGE_SIZE = 50
 
@@ -53,6 +53,7 @@ def fleet_page(
         states=get_args(State),
         actions=ACTIONS_BY_URGENCY,
         types=fleet.list_types(runtime),
+        silent=[each for each in alarms.list_alarms(runtime, status="active", cause="silent") if not each.cleared_at],
     )
 
 
