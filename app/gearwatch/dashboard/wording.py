@@ -84,7 +84,7 @@ def chance(probability: float | None) -> str:
 def span(hours: float | None) -> str:
     if hours is None:
         return NOTHING
-    if hours < 1:
+    if hours < 1.5:
         return f"{60 * hours:.0f} min"
     if hours < 72:
         return f"{hours:.0f} h"
