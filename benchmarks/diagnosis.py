@@ -83,7 +83,7 @@ def cases(gearbox: Gearbox, rng: np.random.Generator) -> Iterator[tuple[str, Fau
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--family", choices=["planetary", "parallel"], default="planetary")
-    parser.add_argument("--gearboxes", type=int, default=150)
+    parser.add_argument("--gearboxes", type=int, default=200)
     parser.add_argument("--severity", type=float, default=0.5)
     parser.add_argument("--rebuilt", action="store_true", help="rebuild each gearbox after its baseline")
     parser.add_argument("--seed", type=int, default=2024)

@@ -32,6 +32,7 @@ FAULT_WEIGHTS = {
 }  # fmt: skip
 SEVERITY_RANGE = (0.15, 1.0)
 UNLISTED_BEARINGS_SHARE = 0.4
+WRONG_TEETH_SHARE = 0.1
 SPEED_ERROR_SD = 2e-4
 GAIN_SD_DB = 1.5
 PHYSICS_ROLES = ("side1", "side2", "side_floor", "mesh1", "mesh2", "mesh3", "band1", "band2", "high1", "high2", "turn1")
@@ -76,19 +77,21 @@ def draw_gearboxes(count: int, rng: np.random.Generator) -> list[Gearbox]:
 def simulate_examples(gearbox: Gearbox, rng: np.random.Generator) -> Iterator[Example]:
     """Each state of each build is set against the baseline of every build, on a random choice of channels.
 
-    So half the examples follow a rebuild. Many owners list no bearings, too. Neither may get a sound gear blamed.
+    So half the examples follow a rebuild. A fault counts only on a suspect whose rate is described rightly and that
+    the record is long enough for: any other must get no part blamed.
     """
-    unlisted = gearbox.stages and rng.random() < UNLISTED_BEARINGS_SHARE
-    described = replace(gearbox, bearings=()) if unlisted else gearbox
+    described = _as_described(gearbox, rng)
     recorder = Recorder(described, *RECORDS[rng.integers(len(RECORDS))], rng)
     lineup, turns = lineup_of(described.stages, described.bearings), gearbox.speed_rpm / 60 * recorder.duration_s
+    true_suspects = lineup_of(gearbox.stages, gearbox.bearings).suspects
+    visible = {suspect for suspect in true_suspects if resolves(suspect.order, turns=turns)}
     seed = int(rng.integers(2**31))
     machines = [Machine(gearbox, seed, build) for build in range(BUILDS)]
     baselines_db = [recorder.mean_levels_db(machine, {}, BASELINE_SNAPSHOTS) for machine in machines]
     for machine in machines * CASES_PER_BUILD:
         faults = _draw_faults(gearbox, rng)
         level_db = recorder.mean_levels_db(machine, faults, CASE_SNAPSHOTS)
-        targets = [_target(s, faults) if resolves(s.order, turns=turns) else 0 for s in lineup.suspects]
+        targets = [_target(suspect, faults) if suspect in visible else 0 for suspect in lineup.suspects]
         for baseline_db in baselines_db * CHANNEL_CHOICES:
             channels = rng.permutation(len(level_db))[: rng.integers(1, len(level_db) + 1)]
             rise_db = (level_db - baseline_db)[channels] + rng.normal(0, GAIN_SD_DB)
@@ -104,6 +107,15 @@ def as_views(examples: Sequence[Example]) -> Views:
     targets = pad_sequence([torch.tensor(e.targets) for e in examples], batch_first=True, padding_value=PADDING)
     kept = torch.tensor([[role in PHYSICS_ROLES for role in family] for family in GRID])
     return Views(data=(lines, traits, groups), physics=(lines * kept[:, :, None], traits, groups), targets=targets)
+
+
+def _as_described(gearbox: Gearbox, rng: np.random.Generator) -> Gearbox:
+    """Many owners list no bearings, and some give the wrong tooth counts."""
+    chance = rng.random()
+    if not gearbox.stages or chance > UNLISTED_BEARINGS_SHARE:
+        return gearbox
+    stages = random_gearbox(rng, family="parallel").stages if chance < WRONG_TEETH_SHARE else gearbox.stages
+    return replace(gearbox, stages=stages, bearings=())
 
 
 def _draw_faults(gearbox: Gearbox, rng: np.random.Generator) -> dict[Fault, float]:

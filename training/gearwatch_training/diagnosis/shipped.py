@@ -22,7 +22,7 @@ from gearwatch_training.loop import Schedule, mean_loss, predict
 from gearwatch_training.pgnn.calibration import calibration_error
 from gearwatch_training.pgnn.method import Pgnn, Recipe, Views, train_pgnn
 
-GEARBOXES = 1100
+GEARBOXES = 1200
 HELD_OUT_SHARE = 0.12
 RECIPE = Recipe(
     make_network=SuspectNetwork,

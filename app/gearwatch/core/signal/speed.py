@@ -23,6 +23,7 @@ MESH_HARMONICS = 4
 MESH_WEIGHT = 2.0
 LEAST_SUPPORT_DB = 2 * MAX_PROMINENCE_DB  # over a typical wrong speed: two lines of a bearing are not enough
 LEAST_SUPPORT_SD = 5.0  # of the support that chance gives
+NOISE_SD_PER_MEAN = 1.3  # of the prominence of noise; true lines inflate its mean less than its sd
 LEAST_GAIN = 0.35  # of that support, over the stated speed
 PULSE_TOLERANCE = 0.2
 REGULAR_SHARE = 0.8
@@ -66,7 +67,7 @@ def _best_ratio(spectra: Spectra, speed_rpm: float, stages: tuple[Stage, ...]) -
     support = prominence_db.take((orders * turns + 0.5 / pool).astype(np.intp), mode="clip") @ weights
     best, stated = int(support.argmax()), len(ratios) // 2
     lead = float(support[best] - support.mean())
-    chance_sd = float(prominence_db.std()) * math.sqrt(weights @ weights)
+    chance_sd = NOISE_SD_PER_MEAN * float(prominence_db.mean()) * math.sqrt(weights @ weights)
     convincing = lead > max(LEAST_SUPPORT_DB, LEAST_SUPPORT_SD * chance_sd)
     if not convincing or support[best] - support[stated] < LEAST_GAIN * lead or best in (0, len(ratios) - 1):
         return 1.0
