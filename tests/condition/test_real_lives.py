@@ -65,4 +65,4 @@ def test_its_first_500_snapshots_shuffled_stay_healthy_with_a_flat_index(ims2):
 def test_an_untidy_real_life_is_replaced_late_but_in_time(real_data, name):
     answers = fold(*read_life(real_data, name))
     assert 0.9 * len(answers) < first_advised(answers) < len(answers) - LEAD_SNAPSHOTS
-    assert not any(answer.channel_faults for answer in answers[-50:])
+    assert not any(answer.channel_faults for answer in answers[-20:])

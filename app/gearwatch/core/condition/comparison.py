@@ -7,13 +7,14 @@ import numpy as np
 from gearwatch.core.arrays import Booleans, Floats
 from gearwatch.core.condition import sensors
 from gearwatch.core.condition.baseline import Baseline, Duty, duty_of, empty_baseline, find
-from gearwatch.core.condition.profile import BANDS, OVERALL, profile_db
+from gearwatch.core.condition.profile import BANDS, ENVELOPE, OVERALL, profile_db
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.features import Features
 
 RECENT_SHARE = 0.3  # of each new snapshot in the recent rise
 OTHER_DUTY_DB = 6.0  # what another duty may add beyond its speed and load, as a resonance can
 RETUNED_SPEED = 0.005
+LEAST_SEEN_BANDS = 5
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def compare(
     usable &= not stopped
     measured = np.isfinite(rise_db) & usable[:, None]
     rise_db = np.where(measured, rise_db, recent_db)
+    for channel in features.levels.ski_slope.nonzero()[0]:
+        _fill_buried(rise_db[channel], measured[channel])
     if settled and ready and ready is not own:
         rise_db += (_excess_db(profile - recent_db, ready, duty) * usable)[:, None]
     moved_db = recent_db + np.float32(RECENT_SHARE) * (rise_db - recent_db) * measured
@@ -99,6 +102,14 @@ def _expected_db(baseline: Baseline, duty: Duty) -> Floats:
         into, source = (bands_db[:, 1:], bands_db[:, :-1]) if change > 0 else (bands_db[:, :-1], bands_db[:, 1:])
         into += np.fmax(source - into, 0) * np.float32(min(abs(change) * 10, 1))
     return expected_db
+
+
+def _fill_buried(rise_db: Floats, measured: Booleans) -> None:
+    """What a ski slope buries is taken to have risen with the bands that can still be seen."""
+    seen_db = rise_db[BANDS][measured[BANDS]]
+    if len(seen_db) >= LEAST_SEEN_BANDS:
+        spectra = slice(ENVELOPE.stop)
+        np.maximum(rise_db[spectra], np.median(seen_db), out=rise_db[spectra], where=~measured[spectra])
 
 
 def _excess_db(unworn_db: Floats, nearest: Baseline, duty: Duty) -> Floats:

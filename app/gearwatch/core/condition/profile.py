@@ -5,9 +5,10 @@ import numpy as np
 from gearwatch.core.arrays import Floats
 from gearwatch.core.signal.features import Features
 from gearwatch.core.signal.levels import BAND_EDGES_HZ, FLOOR_G2
+from gearwatch.core.signal.spectra import ENVELOPE_BAND
 
 ENVELOPE_BANDS = 32  # to 4.3 kHz, which is past any fault frequency
-SLOPE_BANDS = 3  # the lowest, from which a ski slope's height is read
+SLOPE_BANDS = 7  # the lowest, from which a ski slope's height is read
 CLEAR_OF_SLOPE_DB = 8.0
 
 OVERALL = 0
@@ -36,9 +37,12 @@ def profile_db(features: Features) -> Floats:
 
 
 def _drop_ski_slope(profile_db: Floats, bands_db: Floats) -> None:
-    """Keep the bands that stand clear of a 1/f² slope and the envelope, so that a failure still shows."""
-    slope_db = 10 * np.log10(-np.diff(1 / np.array(BAND_EDGES_HZ[: len(bands_db) + 1])))
-    slope_db += np.median((bands_db - slope_db)[:SLOPE_BANDS])
+    """Keep what stands clear of a 1/f² slope, so that a failure still shows."""
+    edges_hz = np.array(BAND_EDGES_HZ[: len(bands_db) + 1])
+    slope_db = 10 * np.log10(-np.diff(1 / edges_hz))
+    buried = bands_db < slope_db + np.median((bands_db - slope_db)[:SLOPE_BANDS]) + CLEAR_OF_SLOPE_DB
     profile_db[OVERALL] = 10 * np.log10(np.sum(10 ** (bands_db / 10)))
-    profile_db[BANDS][: len(bands_db)][bands_db < slope_db + CLEAR_OF_SLOPE_DB] = np.nan
+    profile_db[BANDS][: len(bands_db)][buried] = np.nan
     profile_db[LINES] = np.nan
+    if buried[edges_hz[:-1] > ENVELOPE_BAND[0] * edges_hz[-1]].any():
+        profile_db[ENVELOPE] = np.nan

@@ -26,13 +26,13 @@ def reasons_for(assessment: Assessment, condition: Condition, gearbox: Gearbox) 
 
 def _why_act(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> Iterator[str]:
     lead, finding = _span(gearbox.lead_time_hours), condition.inspection and condition.inspection.event.finding
-    risk = f"the risk of failure within the lead time of {lead} is {_percent(assessment.failure_risk or 0)}"
+    risk = f"The risk of failure within the lead time of {lead} is {_percent(assessment.failure_risk or 0)}."
     if assessment.action == "replace_now" and finding == "severe_damage":
         yield "Start the replacement now: the last inspection found severe damage."
     elif assessment.action == "replace_now" and condition.level >= LIMIT_INDEX:
-        yield f"Start the replacement now: the vibration is at a level at which gearboxes fail, and {risk}."
+        yield f"Start the replacement now: the vibration is at a level at which gearboxes fail. {risk}"
     elif assessment.action == "replace_now":
-        yield f"Start the replacement now: {risk}, and waiting risks more than it saves."
+        yield f"Start the replacement now: the wear is advanced, and waiting risks more than it saves. {risk}"
     elif assessment.action == "plan_replacement":
         yield f"Order parts and book a stop: a replacement is likely to fall due within a few lead times of {lead}."
     elif assessment.action == "inspect" and is_outside_fault(assessment.diagnosis):

@@ -23,7 +23,7 @@ UNTIDY_MISFIT = 0.15  # the RMS departure from the power law of a climb of steps
 REGIME_LOG_SD = 1.3  # how far the pace to come may differ from the recent one
 SHAPE_LOG_SD = 0.9  # how far one life strays from the prior's curve, which no history can teach
 LEAST_LOG_SD = 0.25
-EVIDENT_VARIANCE = REGIME_LOG_SD**2 + 0.3**2  # the climb is measured to within about 30 %
+EVIDENT_VARIANCE = REGIME_LOG_SD**2 + 0.5**2  # the climb is at least twice its own error
 SUDDEN_END_SKEW = 1.25  # lives end early by more than they end late
 
 # The scenarios: three quantiles of the failure level, by seven normal scores of the time to failure
