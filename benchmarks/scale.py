@@ -27,7 +27,7 @@ def _writing(server: Server) -> Iterator[Connection]:
 
 
 def _pad_history(connection: Connection, gearbox: str, count: int) -> None:
-    """Write earlier assessments and snapshot rows directly, without features or waveforms, which no query here reads."""
+    """Write earlier assessments and snapshot rows directly, less features and waveforms, which nothing here reads."""
     row, rng = gearboxes.get(connection, gearbox), np.random.default_rng(0)
     assert row.assessment
     model = snapshots.find(connection, row.key, row.assessment.captured_at)

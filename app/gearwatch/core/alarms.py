@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from gearwatch.core.assessment import Assessment
+from gearwatch.core.naming import part_name
 
 Cause = Literal[
     "onset",
@@ -52,7 +53,7 @@ def _with_diagnosis(sentence: str) -> Callable[[Assessment], str]:
     def describe(assessment: Assessment) -> str:
         if (diagnosis := assessment.diagnosis) is None:
             return sentence
-        where = f" on {diagnosis.part}" if diagnosis.part else ""
+        where = f" on the {part_name(diagnosis.part)}" if diagnosis.part else ""
         return f"{sentence} Likely cause: {diagnosis.label.replace('_', ' ')}{where}."
 
     return describe

@@ -9,6 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from gearwatch.api.dependencies import runtime_of
+from gearwatch.core.naming import part_name
 from gearwatch.dashboard import wording
 from gearwatch.dashboard.assets import asset_url
 from gearwatch.dashboard.charts.sparkline import sparkline
@@ -25,9 +26,9 @@ def make_templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     templates.policies |= {"json.dumps_function": _to_json, "json.dumps_kwargs": {}}
-    words = ("term", "part_name", "capital", "sentence", "figure", "chance", "span", "size", "moment", "relative")
+    words = ("term", "capital", "sentence", "figure", "chance", "span", "size", "moment", "relative")
     templates.filters |= {name: getattr(wording, name) for name in words}
-    templates.filters |= {"line_name": wording.line_name, "with_code": wording.with_code}
+    templates.filters |= {"part_name": part_name, "line_name": wording.line_name, "with_code": wording.with_code}
     templates.filters |= {"iso": format_time, "sparkline": sparkline}
     templates.globals |= {"asset": asset_url, "notices": wording.NOTICES}
     return templates

@@ -7,6 +7,8 @@ from typing import Literal
 
 from markupsafe import Markup, escape
 
+from gearwatch.core.naming import part_name
+
 NOTHING = "–"
 
 Notice = Literal["added", "saved", "recorded", "withdrawn", "stored", "repeat", "acknowledged", "closed", "removed"]
@@ -41,15 +43,6 @@ TERMS = {
 
 def term(name: str) -> str:
     return TERMS.get(name) or name.replace("_", " ").capitalize()
-
-
-def part_name(part: str) -> str:
-    """`stage1.sun` is "stage 1 sun gear", and `bearing.input` is "input bearing"."""
-    if part.startswith("bearing."):
-        name = part.removeprefix("bearing.")
-        return name if "bearing" in name.lower() else f"{name} bearing"
-    part = re.sub(r"^stage(\d+)\.(driver|driven|sun|planet|ring)\b", r"stage \1 \2 gear", part)
-    return re.sub(r"^(stage|shaft)(\d+)", r"\1 \2", part).replace("driver gear", "driving gear")
 
 
 def line_name(name: str, parts: Iterable[str]) -> str:

@@ -62,6 +62,11 @@ def list_alarms(
         return alarms.matching(connection, *conditions, limit=limit, offset=offset)
 
 
+def get_alarm(runtime: Runtime, alarm_id: int) -> Alarm:
+    with runtime.database.read() as connection:
+        return _get(connection, alarm_id)
+
+
 def count_open_alarms(runtime: Runtime) -> int:
     with runtime.database.read() as connection:
         return sum(alarms.count_open(connection).values())

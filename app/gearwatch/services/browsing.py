@@ -1,17 +1,15 @@
-"""Find one record to look at: an alarm, or a snapshot by its rough time, opened beside its baseline."""
+"""Find a snapshot by its rough time, and open it beside its baseline."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from gearwatch.core.assessment import Assessment
-from gearwatch.core.errors import NotFoundError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.tracked import TrackedSnapshot, track
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services import evidence
 from gearwatch.services.runtime import Runtime
-from gearwatch.storage import alarms, assessments, gearboxes, sampling
-from gearwatch.storage.alarms import Alarm
+from gearwatch.storage import assessments, gearboxes, sampling
 from gearwatch.storage.tables import END_OF_TIME, EPOCH, MICROSECOND, snapshots
 
 
@@ -57,19 +55,13 @@ def nearest_snapshot(runtime: Runtime, gearbox_id: str, moment: datetime | None)
 
 
 def open_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> Opened:
-    gearbox, snapshot = evidence.get_snapshot(runtime, gearbox_id, captured_at)
-    baseline_at, baseline = evidence.baseline_snapshot(runtime, gearbox_id, captured_at) or (None, None)
-    return Opened(snapshot, tracked(snapshot, gearbox), tracked(baseline, gearbox) if baseline else None, baseline_at)
+    with runtime.turn_to_examine():
+        gearbox, snapshot = evidence.get_snapshot(runtime, gearbox_id, captured_at)
+        baseline_at, baseline = evidence.baseline_snapshot(runtime, gearbox_id, captured_at) or (None, None)
+        beside = tracked(baseline, gearbox) if baseline else None
+        return Opened(snapshot, tracked(snapshot, gearbox), beside, baseline_at)
 
 
 def tracked(snapshot: Snapshot, gearbox: Gearbox) -> TrackedSnapshot:
     speed_rpm = gearbox.speed_rpm if snapshot.speed_rpm is None else snapshot.speed_rpm
     return track(snapshot.in_g(gearbox), sample_rate_hz=snapshot.sample_rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)
-
-
-def get_alarm(runtime: Runtime, alarm_id: int) -> Alarm:
-    with runtime.database.read() as connection:
-        found = alarms.matching(connection, alarms.a.id == alarm_id)
-    if not found:
-        raise NotFoundError(f"there is no alarm {alarm_id}")
-    return found[0]

@@ -47,9 +47,10 @@ def get_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> tu
 
 
 def get_evidence(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> SnapshotEvidence:
-    gearbox, snapshot = get_snapshot(runtime, gearbox_id, captured_at)
-    reference = baseline_snapshot(runtime, gearbox_id, captured_at)
-    return _examine(snapshot, gearbox, baseline=_examine(reference[1], gearbox) if reference else None)
+    with runtime.turn_to_examine():
+        gearbox, snapshot = get_snapshot(runtime, gearbox_id, captured_at)
+        reference = baseline_snapshot(runtime, gearbox_id, captured_at)
+        return examined(snapshot, gearbox, baseline=examined(reference[1], gearbox) if reference else None)
 
 
 def baseline_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> tuple[datetime, Snapshot] | None:
@@ -77,7 +78,7 @@ def _duty_gap(this: SnapshotRow, other: SnapshotRow, usual_rpm: float) -> float:
     return 10 * speed_gap + 2 * abs((this.load or 0) - (other.load or 0))
 
 
-def _examine(snapshot: Snapshot, gearbox: Gearbox, baseline: SnapshotEvidence | None = None) -> SnapshotEvidence:
+def examined(snapshot: Snapshot, gearbox: Gearbox, baseline: SnapshotEvidence | None = None) -> SnapshotEvidence:
     return examine(
         snapshot.in_g(gearbox),
         sample_rate_hz=snapshot.sample_rate_hz,

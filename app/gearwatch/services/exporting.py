@@ -55,7 +55,7 @@ def each_snapshot(runtime: Runtime, row: GearboxRow, after: datetime, until: dat
 
 
 def export_findings(runtime: Runtime, write: Write) -> int:
-    """For each confirmed alarm with a label: degraded snapshots from its spell, and as many from the baseline before."""
+    """For each confirmed alarm with a label: degraded snapshots from its spell, and some of the baseline before."""
     with runtime.database.read() as connection:
         confirmed = alarms.matching(connection, alarms.a.finding == "confirmed", alarms.a.label.is_not(None))
     items = {(item.row.key, item.stored.captured_at): item for alarm in confirmed for item in _examples(runtime, alarm)}

@@ -77,12 +77,17 @@ def get_fleet(
     limit: int | None = None,
     offset: int = 0,
 ) -> Fleet:
-    """Ranked by action, then by the risk of failure within a lead time, then by remaining life."""
+    """Ranked by action, then by the risk of failure within a lead time, then by remaining life.
+
+    Among those with no action, the silent come first.
+    """
     deadline = time.monotonic() + CATCH_UP_BUDGET_S
     _catch_up(runtime, deadline)
     exactly = {name: value for name, value in (("state", state), ("action", action), ("type", gearbox_type)) if value}
     with runtime.database.read() as connection:
-        rows, total = gearboxes.page(connection, search=search, exactly=exactly, limit=limit, offset=offset)
+        rows, total = gearboxes.page(
+            connection, search=search, exactly=exactly, limit=limit, offset=offset, now=runtime.clock()
+        )
         keys = [row.key for row in rows]
         trends = assessments.recent_daily_peaks(connection, keys, days=TREND_DAYS)
         open_alarms = alarms.count_open(connection, keys)
@@ -105,7 +110,7 @@ def fleet_csv(runtime: Runtime) -> str:
     now, deadline = runtime.clock(), time.monotonic() + CATCH_UP_BUDGET_S
     _catch_up(runtime, deadline)
     with runtime.database.read() as connection:
-        rows, _ = gearboxes.page(connection, search=None, exactly={}, limit=None, offset=0)
+        rows, _ = gearboxes.page(connection, search=None, exactly={}, limit=None, offset=0, now=now)
     entries = (_entry(row, _recommendation(runtime, row, deadline), [], 0, now) for row in rows)
     text = io.StringIO(newline="")
     write_table(text, list(CSV_COLUMNS), ([cell(entry) for cell in CSV_COLUMNS.values()] for entry in entries))
@@ -126,7 +131,7 @@ CSV_COLUMNS: dict[str, Callable[[FleetEntry], object]] = {
 
 
 def forecast_fleet(runtime: Runtime, *, horizon_days: float) -> FleetForecast:
-    """Each gearbox's horizon counts from its newest snapshot. The likeliest to fail come first."""
+    """Each gearbox's horizon counts from its newest snapshot. The dearest come first."""
     deadline = time.monotonic() + CATCH_UP_BUDGET_S
     _catch_up(runtime, deadline)
     with runtime.database.read() as connection:
@@ -144,7 +149,7 @@ def forecast_fleet(runtime: Runtime, *, horizon_days: float) -> FleetForecast:
         expected_spend=sum(each.expected.cost for each in known),
         costs_assumed=sum(each.costs_assumed for each in known),
         unknown=len(rows) - len(known),
-        gearboxes=sorted(known, key=lambda each: (-each.expected.failures, each.id)),
+        gearboxes=sorted(known, key=lambda each: (-each.expected.cost, each.id)),
     )
 
 

@@ -139,6 +139,6 @@ def _urgency(assessment: Assessment) -> float:
 
 def _plan_inputs(row: GearboxRow, step: Advance, latest: Assessment, packed: bytes) -> str:
     """A digest that changes with each posterior of a degrading gearbox, and weekly as a healthy one ages."""
-    standing = f"{row.gearbox} {latest.action} {step.fold.tracker.life_started_at} {latest.captured_at:%G%V}"
-    posterior = packed if latest.remaining_life_hours else b""
+    standing = f"{row.spec} {latest.action} {step.fold.tracker.life_started_at} {latest.captured_at:%G%V}"
+    posterior = packed if latest.onset_at else b""
     return hashlib.sha256(standing.encode() + posterior + (step.packed_prior or b"")).hexdigest()[:16]

@@ -33,7 +33,7 @@ class Standing:
 
 @dataclass(frozen=True, kw_only=True)
 class Advice(Recommendation):
-    """A recommendation with the plan behind it. Its dates count from `captured_at`; see `stale` before trusting them."""
+    """A recommendation with the plan behind it. Its dates count from `captured_at`, so look at `stale`."""
 
     captured_at: datetime | None
     stale: bool

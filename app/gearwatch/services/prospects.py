@@ -1,14 +1,14 @@
 """A gearbox's outlook, with its forecast laid out over calendar time for a chart."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.assessment import Assessment
 from gearwatch.core.condition.outlook import Outlook
-from gearwatch.core.planning.recommendation import FURTHEST_HOURS, LEAST_RUNNING_SHARE
+from gearwatch.core.planning.recommendation import date_after
 from gearwatch.core.prognosis.forecast import Forecast
 from gearwatch.services.planning import standing_of
 from gearwatch.services.runtime import Runtime
@@ -44,9 +44,9 @@ def get_prospect(runtime: Runtime, gearbox_id: str) -> Prospect:
 
 
 def _curves(forecast: Forecast, assessment: Assessment, lead_time_hours: float) -> Curves:
-    life, share = forecast.quantiles(), max(assessment.running_share, LEAST_RUNNING_SHARE)
+    life = forecast.quantiles()
     likely_hours = MEDIAN_LIVES * (life.p50 or life.p05 or forecast.hours_since_onset)
     horizon_hours = max(min(likely_hours, life.p95 or likely_hours), 1.2 * lead_time_hours)
-    hours = min(horizon_hours, FURTHEST_HOURS * share) * np.linspace(0, 1, POINTS) ** 2
-    times = [assessment.captured_at + timedelta(hours=each / share) for each in hours.tolist()]
+    hours = horizon_hours * np.linspace(0, 1, POINTS) ** 2
+    times = [date_after(assessment.captured_at, each, assessment) for each in hours.tolist()]
     return Curves(times, hours, forecast.index_band(hours), forecast.failure_probability(hours))

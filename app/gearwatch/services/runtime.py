@@ -40,6 +40,7 @@ class Runtime:
         self.release = f"features-{FEATURE_VERSION} tracker-{TRACKER_VERSION} {self._models[''].name}"
         self._fold_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._fold_locks_guard = threading.Lock()
+        self._examining = threading.BoundedSemaphore(2)
 
     def models(self, bundle_ids: str = "") -> Models:
         """The shipped models, with these installed bundles in their places."""
@@ -56,6 +57,16 @@ class Runtime:
                     ) from error
             self._models[bundle_ids] = models
         return self._models[bundle_ids]
+
+    @contextmanager
+    def turn_to_examine(self) -> Iterator[None]:
+        """An analyst's view of the longest snapshots takes over a gigabyte, so few are made at once."""
+        if not self._examining.acquire(timeout=20):
+            raise UnavailableError("too many snapshots are being examined at once")
+        try:
+            yield
+        finally:
+            self._examining.release()
 
     def fold_lock(self, gearbox_id: str) -> threading.Lock:
         """Spares threads from repeating each other's re-fold. It is the row's revision that keeps a fold right."""

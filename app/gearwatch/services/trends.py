@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.evidence import SnapshotEvidence, examine
+from gearwatch.core.signal.evidence import SnapshotEvidence
 from gearwatch.core.signal.features import Features
 from gearwatch.core.signal.plots import Spectrum, amplitude_spectrum, envelope_spectrum
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services.analysis import analysis_name, load_snapshot, same_measurements
 from gearwatch.services.browsing import tracked
-from gearwatch.services.evidence import baseline_snapshot
+from gearwatch.services.evidence import baseline_snapshot, examined
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import codec, gearboxes, sampling, snapshots, tables
 from gearwatch.storage.tables import END_OF_TIME, EPOCH
@@ -66,7 +66,8 @@ def sampled_readings(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
         with runtime.database.read() as connection:
             snapshot = load_snapshot(runtime, connection, row, stored[position])
         if snapshot:
-            readings.append(_read(stored[position].captured_at, snapshot, row.gearbox, anchor))
+            with runtime.turn_to_examine():
+                readings.append(_read(stored[position].captured_at, snapshot, row.gearbox, anchor))
         if len(readings) > 1 and time.monotonic() > deadline:
             break
     return sorted(readings, key=lambda reading: reading.captured_at)
@@ -80,12 +81,6 @@ def coarse_to_fine(positions: Sequence[int]) -> Iterator[int]:
 
 def _read(captured_at: datetime, snapshot: Snapshot, gearbox: Gearbox, anchor: SnapshotEvidence | None) -> Reading:
     signal = tracked(snapshot, gearbox)
-    evidence = examine(
-        snapshot.in_g(gearbox),
-        sample_rate_hz=snapshot.sample_rate_hz,
-        speed_rpm=signal.speed_rpm,
-        gearbox=gearbox,
-        baseline=anchor,
-    )
+    evidence = examined(snapshot, gearbox, anchor)
     spectrum = amplitude_spectrum(signal, max_points=SPECTRUM_POINTS)
     return Reading(captured_at, spectrum, envelope_spectrum(signal, max_points=ENVELOPE_POINTS), evidence)

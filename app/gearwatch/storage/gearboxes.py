@@ -137,13 +137,20 @@ def due(connection: Connection, condition: ColumnElement[bool], *, now: datetime
 
 
 def page(
-    connection: Connection, *, search: str | None, exactly: dict[str, str], limit: int | None, offset: int
+    connection: Connection,
+    *,
+    search: str | None,
+    exactly: dict[str, str],
+    limit: int | None,
+    offset: int,
+    now: datetime,
 ) -> tuple[list[GearboxRow], int]:
     """One page by urgency, and how many gearboxes match in all."""
     conditions = [g[name] == value for name, value in exactly.items()]
     if search:
         conditions.append(or_(*(text.icontains(search, autoescape=True) for text in (g.id, g.type, g.description))))
-    order = (g.urgency.desc(), g.id)
+    unwatched = case(((g.action == "none") & (g.silent_after < now), 1), else_=0)
+    order = ((g.action == "none").asc(), unwatched.desc(), g.urgency.desc(), g.id)
     keys = select(g.key).where(*conditions).order_by(*order).limit(limit).offset(offset)
     rows = connection.execute(select(*ROW).where(g.key.in_(keys)).order_by(*order)).all()
     return [GearboxRow(*row) for row in rows], count(connection, *conditions)

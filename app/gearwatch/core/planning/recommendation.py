@@ -112,7 +112,7 @@ def _next_inspection(assessment: Assessment, outlook: Outlook, plan: Plan) -> da
         intervals.append(life.p05 if life else None)
     hours = min((each for each in intervals if each is not None), default=None)
     since = last.at if last else outlook.onset_at
-    date = None if hours is None else _after(since, hours * (FOLLOW_UP_SHARE if damage_seen else 1), assessment)
+    date = None if hours is None else date_after(since, hours * (FOLLOW_UP_SHARE if damage_seen else 1), assessment)
     if assessment.action == "inspect" and last is None:
         routine = _routine_date(assessment, since)
         date = min(date or routine, routine)
@@ -129,7 +129,7 @@ def _due(
             hours = PLANNING_LEADS * (gearbox.lead_time_hours + gearbox.snapshot_interval_s / 3600)
             if plan.phase == "degrading" and plan.start_in_hours is not None:
                 hours = min(hours, plan.start_in_hours - (outlook.running_hours - plan.inputs.running_hours))
-            return _after(assessment.captured_at, max(hours, gearbox.snapshot_interval_s / 3600), assessment)
+            return date_after(assessment.captured_at, max(hours, gearbox.snapshot_interval_s / 3600), assessment)
         case "inspect":
             return inspection_at or assessment.captured_at
     return None
@@ -187,10 +187,11 @@ def _policy_words(advice: Recommendation, assessment: Assessment, plan: Plan) ->
 
 def _cost_words(advice: Recommendation, plan: Plan) -> Iterator[str]:
     if advice.cost_per_hour is None:
-        yield "No cost rate is given, as nothing is known of its life yet; expected_life_hours would give one."
+        yield "No cost rate is given, as nothing is known of its life yet; an expected life would give one."
         return
+    booked = "date booked today, from this forecast" if plan.phase == "degrading" else "replacement at a fixed age"
     fixed = (
-        f"and {_figure(advice.fixed_age_cost_per_hour)} for the best replacement at a fixed age"
+        f"and {_figure(advice.fixed_age_cost_per_hour)} for the best {booked}"
         if plan.fixed_age_hours is not None
         else "which no replacement at a fixed age would beat"
     )
@@ -210,7 +211,8 @@ def _routine_date(assessment: Assessment, since: datetime | None) -> datetime:
     return max((since or assessment.captured_at) + ROUTINE_WORK_WITHIN, assessment.captured_at)
 
 
-def _after(moment: datetime, running_hours: float, assessment: Assessment) -> datetime:
+def date_after(moment: datetime, running_hours: float, assessment: Assessment) -> datetime:
+    """When the gearbox will have run this much more, at its recent duty."""
     return moment + timedelta(seconds=round(3600 * min(running_hours / _running_share(assessment), FURTHEST_HOURS)))
 
 

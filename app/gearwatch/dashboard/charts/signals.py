@@ -11,12 +11,13 @@ import numpy as np
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.naming import part_name
 from gearwatch.core.signal import plots
 from gearwatch.core.signal.markers import Marker, markers
 from gearwatch.core.signal.tracked import TrackedSnapshot
 from gearwatch.dashboard.charts import figures
 from gearwatch.dashboard.charts.figures import BLUE, Figure, Trace, line, rounded
-from gearwatch.dashboard.wording import capital, line_name, part_name
+from gearwatch.dashboard.wording import capital, line_name
 from gearwatch.services.browsing import Opened
 
 WAVEFORM_POINTS = 24_000

@@ -13,7 +13,7 @@ from gearwatch.dashboard.forms import Typed
 from gearwatch.dashboard.rendering import render
 from gearwatch.dashboard.routing import local_path, page_router, see_other
 from gearwatch.dashboard.visitors import Planner, may_plan, may_read
-from gearwatch.services import alarms, browsing
+from gearwatch.services import alarms
 from gearwatch.storage.alarms import AlarmFinding, AlarmStatus
 
 PAGE_SIZE = 50
@@ -56,7 +56,7 @@ def closing_page(request: Request, runtime: Service, alarm_id: RecordId, form: T
         request,
         "close_alarm.html",
         status=form.status,
-        alarm=browsing.get_alarm(runtime, alarm_id),
+        alarm=alarms.get_alarm(runtime, alarm_id),
         form=form,
         back=local_path(form.get("next"), "/alarms"),
         findings=get_args(AlarmFinding),
