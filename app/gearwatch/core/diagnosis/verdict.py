@@ -9,8 +9,8 @@ from gearwatch.core.assessment import Diagnosis, RisenLine
 from gearwatch.core.diagnosis.inputs import LABELS
 from gearwatch.core.diagnosis.suspects import Lineup
 
-NAME_PART = 0.55  # above a half, so that a tie between two gears names neither
-NAME_LABEL = 0.7  # higher, since it is held against a sum over several suspects
+LEAST_FOR_ONE = 0.55  # above a half, so that a tie between two gears names neither
+LEAST_FOR_SUM = 0.7  # of a label over several suspects, where small doubts add up
 BEFORE_ONSET = 0.98  # a gearbox that is not degrading is asked about on every snapshot of its life
 LEAST_RISE_DB = 3.0
 LEAST_RISE_SD = 2.0
@@ -32,17 +32,19 @@ class Findings:
 def verdict(findings: Findings, *, degrading: bool) -> Diagnosis | None:
     """Damage to a gear or a bearing goes before a shaft's imbalance or misalignment, which name no part."""
     lineup, probabilities = findings.lineup, findings.probabilities
-    least_for_part, least_for_label = (NAME_PART, NAME_LABEL) if degrading else (BEFORE_ONSET, BEFORE_ONSET)
-    if probabilities.sum() < least_for_part:
+    least_for_one, least_for_sum = (LEAST_FOR_ONE, LEAST_FOR_SUM) if degrading else (BEFORE_ONSET, BEFORE_ONSET)
+    if probabilities.sum() < least_for_one:
         return None
     suspect, probability = _likeliest_part(lineup, probabilities.sum(axis=1))
-    if probability >= least_for_part:
+    if probability >= least_for_one:
         part, label = lineup.suspects[suspect].part, int(probabilities[suspect].argmax())
     else:
         of_labels = (lineup.confusable @ probabilities).max(axis=0)
         part, label = None, int(of_labels.argmax())
         suspect, probability = int(probabilities[:, label].argmax()), min(float(of_labels[label]), 1.0)
-    reasons = _risen_lines(findings, suspect) if part or probability >= least_for_label else ()
+        if probabilities[suspect, label] < least_for_one and probability < least_for_sum:
+            return None
+    reasons = _risen_lines(findings, suspect)
     return Diagnosis(LABELS[label], part, round(probability, 3), reasons) if reasons else None
 
 
