@@ -80,6 +80,7 @@ def _held_out_figures(pgnn: Pgnn, served: nn.Module, held_out: Views) -> dict[st
     faulty = predict(served, held_out.data).sum(dim=2)
     doubted = (held_out.targets != PADDING) & (faulty > 0.1)
     either = torch.stack([1 - faulty[doubted], faulty[doubted]], dim=1)
+    truth = (held_out.targets[doubted] > 0).long()
     return {
         "held_out_examples": len(held_out),
         "alpha": pgnn.alphas.best_alpha,
@@ -90,5 +91,5 @@ def _held_out_figures(pgnn: Pgnn, served: nn.Module, held_out: Views) -> dict[st
             "cnn_a": round(mean_loss(pgnn.cnn_a.network, held_out.data_examples, loss=RECIPE.loss), 4),
             "fused": round(mean_loss(pgnn.fused.network, held_out.data_examples, loss=RECIPE.loss), 4),
         },
-        "calibration_error": round(calibration_error(either, (held_out.targets[doubted] > 0).long()), 4),
+        "calibration_error": round(calibration_error(either, truth), 4) if len(truth) else None,
     }
