@@ -2,21 +2,22 @@
 
 import io
 import sys
-from typing import Annotated
+from typing import Self
 
 import numpy as np
-from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gearwatch.api.dependencies import Credentials, GearboxId, Limit, Moment, Service, may_read, runtime_of
 from gearwatch.api.errors import refusals
 from gearwatch.api.intake import Intake, check_size, inflate
 from gearwatch.core.assessment import Assessment
+from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.evidence import SnapshotEvidence
 from gearwatch.core.signal.waveform import Snapshot, make_snapshot
 from gearwatch.formats.contents import parse_columns
-from gearwatch.formats.gearbox_spec import MAX_SPEED_RPM
+from gearwatch.formats.gearbox_spec import MAX_SPEED_RPM, explain
 from gearwatch.formats.manifest import MAX_LOAD
 from gearwatch.formats.readers import FORMATS, read_body
 from gearwatch.services import access, evidence
@@ -56,6 +57,23 @@ class SnapshotFacts(BaseModel):
     load: float | None = Field(None, ge=0, le=MAX_LOAD, description="A share of rated load.")
     columns: str | None = Field(None, max_length=200, description="The file's columns to take, from 1, as in 5,6.")
 
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        """One validation, where FastAPI's own reading of a query model takes a twentieth of the whole request."""
+        try:
+            return cls.model_validate(dict(request.query_params))
+        except ValidationError as error:
+            raise InvalidInputError(explain(error)) from None
+
+    @classmethod
+    def as_openapi_parameters(cls) -> list[dict[str, object]]:
+        schema = cls.model_json_schema()
+        return [
+            {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
+            | {"description": field.get("description", "")}
+            for name, field in schema["properties"].items()
+        ]
+
     def read(self, body: bytes, media_type: str, gearbox: Gearbox) -> Snapshot:
         columns = parse_columns(self.columns) if self.columns else None
         recording = read_body(body, media_type=media_type, channels=len(gearbox.channels), columns=columns)
@@ -74,14 +92,12 @@ class SnapshotFacts(BaseModel):
     status_code=201,
     response_model=Assessment,
     responses={200: {"model": Assessment, "description": "A repeat of a stored snapshot."}} | refusals(409, 413, 415),
-    openapi_extra={"requestBody": BODY},
+    openapi_extra={"requestBody": BODY, "parameters": SnapshotFacts.as_openapi_parameters()},
     max_body_size=sys.maxsize,  # the intake has its own limit, and names it
 )
-async def post_snapshot(
-    gearbox_id: GearboxId, facts: Annotated[SnapshotFacts, Query()], request: Request, credentials: Credentials
-) -> Response:
+async def post_snapshot(gearbox_id: GearboxId, request: Request, credentials: Credentials) -> Response:
     """Answers 201 with the assessment once the snapshot is durable. The answer to a late one is provisional."""
-    runtime, headers = runtime_of(request), request.headers
+    runtime, headers, facts = runtime_of(request), request.headers, SnapshotFacts.of(request)
     intake: Intake = request.app.state.intake
 
     def authorise() -> None:
