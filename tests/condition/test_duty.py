@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from condition.rig import Rig, actions, states
+from condition.rig import SPALL, Rig, actions, states
 from gearwatch.core.condition.baseline import MAX_DUTIES
 
 CHANGES = {
@@ -84,3 +84,13 @@ def test_a_silence_shortens_and_widens_the_forecast_but_leaves_the_index():
     assert new.p50 < 0.7 * old.p50
     assert new.p95 / new.p05 > old.p95 / old.p05
     assert after.health_index == before.health_index
+
+
+@pytest.mark.parametrize(("speeds_rpm", "state"), [([1300], "healthy"), ([1100, 1300, 1500], "degrading")])
+def test_a_variable_drive_must_show_a_small_rise_at_several_duties(speeds_rpm, state):
+    rig = Rig(baseline_snapshots=72, age_hours=50_000)
+    for speed_rpm in (700, 800, 950, 1100, 1300, 1500):
+        rig.run(12, speed_rpm=speed_rpm)
+    for speed_rpm in np.resize(speeds_rpm, 9):
+        rig.run(1, 0.25, fault=SPALL, speed_rpm=float(speed_rpm))
+    assert rig.answers[-1].state == state

@@ -20,7 +20,7 @@ ENVELOPE_WEIGHT = 0.5  # one knock lifts the whole envelope spectrum, so it coun
 WITNESSES = 2
 LINE_FAILURE_RISE_DB = 30.0
 LINE_NOISE_SDS = 2.0
-WORST_LINES = 3
+WORST_LINES = 6
 
 
 class HealthModel(Protocol):
@@ -68,7 +68,7 @@ def mean_rise(inputs: Floats) -> Floats:
 
 
 def gear_line_index(rise_db: Floats, scatter_db: Floats, gearbox: Gearbox) -> Floats:
-    """By channel, the mean rise of the gears' three worst lines: one damaged tooth barely lifts a broad band.
+    """By channel, the mean rise of the gears' six worst lines: one damaged tooth barely lifts a broad band.
 
     Bearing lines are left out. They rise first and fade into the floor as the spall spreads, so they mark the onset
     but not the way to failure.

@@ -40,20 +40,22 @@ def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) 
     trend, onset = condition.trend, condition.onset
     assert trend is not None
     provisional = condition.commissioning.ended_at is None
-    streaks = detector.extend_streaks(condition.streaks, comparison, provisional=provisional)
+    fresh = detector.is_fresh_witness(comparison, condition.witness, duties=len(condition.baselines))
+    streaks = detector.extend_streaks(condition.streaks, comparison, fresh=fresh, provisional=provisional)
+    condition = replace(condition, streaks=streaks, witness=comparison.duty if fresh else condition.witness)
     index = trend.confirmed
     risen = detector.is_risen(streaks, index, provisional=provisional)
     if onset is None:
         if not risen:
-            return replace(condition, streaks=streaks)
+            return condition
         before = trend.readings[-detector.PERSISTENCE - 1 :][0]
         onset = Onset(at, before.running_hours, start_wear(min(before.index, index)))
     elif not risen and _has_passed(onset, condition):
-        return replace(condition, streaks=streaks, onset=None, withdrawn_onsets=condition.withdrawn_onsets + 1)
+        return replace(condition, onset=None, withdrawn_onsets=condition.withdrawn_onsets + 1)
     hours = trend.readings[-1].running_hours - onset.running_hours
     wear = add_measurement(onset.wear, hours_since_onset=hours, level=index)
     onset = replace(onset, wear=wear, risen=onset.risen + risen, calm=0 if risen else onset.calm + 1)
-    return replace(condition, streaks=streaks, onset=onset)
+    return replace(condition, onset=onset)
 
 
 def _has_passed(onset: Onset, condition: Condition) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from gearwatch.core.arrays import Integers
 from gearwatch.core.assessment import Assessment, Diagnosis
-from gearwatch.core.condition.baseline import Baseline
+from gearwatch.core.condition.baseline import Baseline, Duty
 from gearwatch.core.condition.clock import Clock
 from gearwatch.core.condition.comparison import Channels
 from gearwatch.core.condition.health_index import HealthModel
@@ -72,6 +72,7 @@ class Condition:
     baselines: tuple[Baseline, ...] = ()
     channels: Channels | None = None
     streaks: Integers | None = None
+    witness: Duty | None = None
     trend: Trend | None = None
     onset: Onset | None = None
     withdrawn_onsets: int = 0
