@@ -92,5 +92,5 @@ def test_a_variable_drive_must_show_a_small_rise_at_several_duties(speeds_rpm, s
     for speed_rpm in (700, 800, 950, 1100, 1300, 1500):
         rig.run(12, speed_rpm=speed_rpm)
     for speed_rpm in np.resize(speeds_rpm, 9):
-        rig.run(1, 0.25, fault=SPALL, speed_rpm=float(speed_rpm))
+        rig.run(1, 0.35, fault=SPALL, speed_rpm=float(speed_rpm))
     assert rig.answers[-1].state == state
