@@ -3,6 +3,7 @@ import pytest
 
 from condition.rig import SPALL, Rig, actions, states
 from gearwatch.core.condition.baseline import MAX_DUTIES
+from gearwatch.core.condition.onset import CLEAR_INDEX
 
 CHANGES = {
     "speed": {"speed_rpm": 2200},
@@ -94,3 +95,12 @@ def test_a_variable_drive_must_show_a_small_rise_at_several_duties(speeds_rpm, s
     for speed_rpm in np.resize(speeds_rpm, 9):
         rig.run(1, 0.35, fault=SPALL, speed_rpm=float(speed_rpm))
     assert rig.answers[-1].state == state
+
+
+@pytest.mark.parametrize(("gain_db", "state"), [(0, "healthy"), (6, "healthy"), (14, "critical")])
+def test_at_one_little_known_duty_of_a_variable_drive_only_a_large_index_is_an_onset(gain_db, state):
+    rig = Rig(baseline_snapshots=72, age_hours=50_000)
+    for speed_rpm in (700, 800, 950, 1100, 1300, 1500):
+        rig.run(12, speed_rpm=speed_rpm)
+    rig.run(9, speed_rpm=1300, spoil=lambda samples: samples * 10 ** (gain_db / 20))
+    assert (rig.index > CLEAR_INDEX, rig.answers[-1].state) == (gain_db > 0, state)

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
-from gearwatch.core.condition.outlook import Outlook
+from gearwatch.core.condition.outlook import Outlook, life_with_mean
 from gearwatch.core.gearbox import Costs
 from gearwatch.core.planning.plan import cost_surface, make_plan
 from planning.monte_carlo import simulate_plan
@@ -19,7 +19,9 @@ CAREFUL = replace(GEARBOX, costs=DEAR_FAILURES)
 def test_the_plan_never_costs_more_than_running_to_failure(years, lead_time_hours):
     for costs in (GEARBOX.costs, DEAR_FAILURES, Costs(500, 3500, 3500, 0), Costs(0, 5000, 1000, 1)):
         gearbox = replace(GEARBOX, costs=costs, lead_time_hours=lead_time_hours)
-        healthy = Outlook(running_hours=1000, expected_healthy_hours=8760 * years)
+        healthy = Outlook(
+            running_hours=1000, expected_healthy_hours=8760 * years, usual_life=life_with_mean(8760 * years / 0.8)
+        )
         for outlook in (healthy, *(degrading(level=level, healthy_hours=8760 * years) for level in (0.05, 0.9))):
             plan = make_plan(outlook, gearbox)
             assert plan.cost_per_hour <= plan.run_to_failure_cost_per_hour
@@ -99,7 +101,7 @@ def test_an_age_that_was_never_given_does_not_make_the_plan_gamble():
 
 
 def test_a_healthy_gearbox_gets_no_inspections_and_no_invented_cost():
-    unknown, known = (make_plan(Outlook(expected_healthy_hours=hours), GEARBOX) for hours in (None, 20_000))
+    unknown, known = (make_plan(Outlook(usual_life=life), GEARBOX) for life in (None, life_with_mean(25_000)))
     assert (unknown.inspection_interval_hours, unknown.cost_per_hour, unknown.spend) == (None, None, ())
     assert known.inspection_interval_hours is None
     assert 3500 / 40_000 < known.cost_per_hour < known.run_to_failure_cost_per_hour < 6000 / 20_000

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gearwatch.core.assessment import ACTIONS_BY_URGENCY, Assessment, Diagnosis
-from gearwatch.core.condition.outlook import Outlook
+from gearwatch.core.condition.outlook import Outlook, life_with_mean
 from gearwatch.core.events import Event
 from gearwatch.core.planning.plan import make_plan
 from gearwatch.core.planning.recommendation import expected_spend, recommend
@@ -92,7 +92,7 @@ def test_a_healthy_gearbox_is_told_that_no_inspection_pays_and_no_risk_is_invent
 
 def test_a_healthy_gearbox_of_a_known_type_has_the_risk_of_its_age():
     def risk(age_hours):
-        outlook = Outlook(running_hours=age_hours, expected_healthy_hours=20_000)
+        outlook = Outlook(running_hours=age_hours, usual_life=life_with_mean(25_000))
         return advice_on(outlook, "none", before=NOW + timedelta(days=90)).risk_before
 
     assert risk(0) < 0.001 < 0.05 < risk(25_000) < 0.2

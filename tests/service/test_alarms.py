@@ -18,11 +18,12 @@ def causes(alarms):
     return sorted(alarm["cause"] for alarm in alarms)
 
 
-def live(site, hours):
+def live_until_onset(site):
     """Post each snapshot as it is captured."""
-    for hour in hours:
+    for hour in range(150):
         site.clock.now = moment(hour)
-        site.run([hour])
+        if site.run([hour])[0]["onset_at"]:
+            return
 
 
 def subscribe(site, url):
@@ -149,7 +150,7 @@ def test_a_delivery_is_signed_and_retried_across_a_restart_under_one_id(settings
         with open_site(settings) as site:
             secret = subscribe(site, receiver.url)["secret"]
             site.register()
-            live(site, range(105))
+            live_until_onset(site)
             site.tick()
             site.tick()
         assert len(receiver.requests) == 1
@@ -175,11 +176,9 @@ def test_an_alarm_from_old_data_is_sent_only_if_it_still_stands(site):
         subscribe(site, receiver.url)
         for gearbox in ("mended", "box"):
             site.register(gearbox, type=None)
-            for hour in range(105):
-                site.run([hour], gearbox=gearbox)
-                if hour > 100:
-                    site.tick()
-        site.event("replacement", 105, gearbox="mended")
+            hour = site.run_until("inspect", gearbox=gearbox)
+            site.tick()
+        site.event("replacement", hour, gearbox="mended")
         site.clock.advance(seconds=10)
         site.tick()
     assert causes(site.alarms()) == ["onset", "onset"]
@@ -190,7 +189,7 @@ def test_chat_and_mail_go_through_apprise(site):
     with Receiver(200) as receiver:
         subscribe(site, receiver.url.replace("http:", "json:"))
         site.register()
-        live(site, range(105))
+        live_until_onset(site)
         site.tick()
     assert receiver.bodies[0]["title"] == "Gearwatch: box: onset"
 

@@ -44,7 +44,10 @@ def test_a_planetary_life_gets_its_warning_its_part_and_its_plan_and_a_healthy_o
     states = [state for state, _ in groupby(each["state"] for each in replies["worn"])]
     assert states == ["learning", "healthy", "degrading", "critical"]
     told_at = next(hour for hour, each in enumerate(replies["worn"]) if each["action"] == "replace_now")
-    assert 0.7 * life.failure_hours < told_at <= life.failure_hours - PLANETARY["lead_time_hours"]
+    assert told_at <= life.failure_hours - PLANETARY["lead_time_hours"]
+    assert life.severity(told_at) > 1 / 3
+    actions = [action for action, _ in groupby(each["action"] for each in replies["worn"])]
+    assert actions == ["none", "inspect", "plan_replacement", "replace_now"]
     diagnosis = replies["worn"][told_at]["diagnosis"]
     assert (diagnosis["label"], diagnosis["part"]) == ("tooth_damage", "stage1.sun")
     assert stored["plan"]["cost_per_hour"] <= stored["plan"]["run_to_failure_cost_per_hour"]
@@ -74,13 +77,14 @@ def test_the_scheduler_plans_once_for_each_change_of_inputs(site):
 
 def test_a_planner_can_ask_about_a_date_and_about_other_costs(site):
     site.register(costs=None)
-    site.run(range(105))
-    soon, late = (site.get("recommendation", before=stamp(hour)) for hour in (110, 400))
+    now = site.run_until("inspect")
+    soon, late = (site.get("recommendation", before=stamp(hour)) for hour in (now + 5, 400))
     assert soon["costs_assumed"]
     assert 0 <= soon["risk_before"] < late["risk_before"] <= 1
+    cheap_stops = COSTS | {"downtime_per_hour": 0}
     cheap, dear = (
-        site.ok(site.client.post("/v1/gearboxes/box/what-if", json={"costs": COSTS | {"corrective": cost}}))
-        for cost in (4800, 200_000)
+        site.ok(site.client.post("/v1/gearboxes/box/what-if", json={"costs": cheap_stops | {"corrective": cost}}))
+        for cost in (3600, 200_000)
     )
     assert dear["plan"]["failure_probability"] < cheap["plan"]["failure_probability"]
     assert np.shape(dear["surface"]["cost_per_hour"]) == (
@@ -91,7 +95,7 @@ def test_a_planner_can_ask_about_a_date_and_about_other_costs(site):
 
 
 def test_the_fleet_is_ranked_searched_paged_summed_and_exported(site):
-    for name, hours in (("new", 0), ("sound", 40), ("failing", 148), ("worn", 100)):
+    for name, hours in (("new", 0), ("sound", 40), ("failing", 148), ("worn", 75)):
         site.register(name, type=None, description="=cmd|100% ü" if name == "worn" else None)
         site.run(range(hours), gearbox=name)
 

@@ -105,7 +105,7 @@ def test_a_new_release_assesses_history_again(settings, folded):
 def test_a_withdrawn_event_leaves_no_trace_in_the_answers(site):
     expected = orderly(site)
     site.run(HOURS)
-    mistake = site.event("replacement", 100.5)
+    mistake = site.event("replacement", 130.5)
     assert site.get("health")["action"] != expected[1]["action"]
     assert site.client.delete(f"/v1/gearboxes/box/events/{mistake['id']}").status_code == 204
     assert site.answers() == expected

@@ -61,6 +61,10 @@ class Plant:
     def run(self, hours, *, gearbox="box", **wear):
         return [self.ok(self.send(hour, samples(hour, **wear), gearbox=gearbox)) for hour in hours]
 
+    def run_until(self, action, *, gearbox="box"):
+        """Post LIFE hour by hour until this action is advised. Return the next hour."""
+        return next(hour + 1 for hour in range(150) if self.run([hour], gearbox=gearbox)[0]["action"] == action)
+
     def event(self, kind, hour, *, gearbox="box", **details):
         body = {"kind": kind, "at": stamp(hour), **details}
         return self.ok(self.client.post(f"/v1/gearboxes/{gearbox}/events", json=body))

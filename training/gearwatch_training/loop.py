@@ -70,6 +70,7 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+@one_thread()
 def fit(
     module: nn.Module,
     examples: Batch,

@@ -21,10 +21,11 @@ def diagnose_command(manifest: Path, model: Path) -> None:
     """Print the likeliest label of each snapshot, as CSV: file,label,probability."""
     from tqdm import tqdm
 
+    from gearwatch.core.signal.features import analyse_snapshot
     from gearwatch.formats.manifest import read_manifest
     from gearwatch.formats.table import write_table
     from gearwatch.inference.bundle import load_bundle
-    from gearwatch.inference.classifier import analyse_row, load_classifier
+    from gearwatch.inference.classifier import load_classifier
 
     classifier, rows = load_classifier(load_bundle(model)), read_manifest(manifest)
     for gearbox_file, gearbox in {row.gearbox_file: row.gearbox for row in rows}.items():
@@ -34,7 +35,7 @@ def diagnose_command(manifest: Path, model: Path) -> None:
             raise InvalidInputError(f"{gearbox_file}: {error}") from error
     answers = []
     for row in tqdm(rows, desc="Diagnosing", unit="snapshot", disable=None):
-        probabilities = analyse_row(row, classifier).labels
+        probabilities = analyse_snapshot(row.read(), row.gearbox, classifier).labels
         label = max(probabilities, key=probabilities.__getitem__, default=None)
         answers.append((row.file, label, round(probabilities[label], 4) if label else None))
     write_table(sys.stdout, ["file", "label", "probability"], answers)

@@ -61,9 +61,9 @@ def analysed(life: "RecordedLife") -> Iterator[tuple[datetime, "Features"]]:
     """Read and analyse one file at a time, so that a long life need not fit in memory."""
     from tqdm import tqdm
 
+    from gearwatch.core.signal.features import analyse_snapshot
     from gearwatch.inference.models import shipped_models
-    from gearwatch.services.analysis import analyse_snapshot
 
     models = shipped_models()
     for captured_at, row in tqdm(life.rows, desc=life.name, unit=" snapshots", disable=None):
-        yield captured_at, analyse_snapshot(row.read(), life.gearbox, models)
+        yield captured_at, analyse_snapshot(row.read(), life.gearbox, models.classifier)

@@ -13,10 +13,8 @@ from gearwatch.core.diagnosis.classifier_inputs import (
 )
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal import features
 from gearwatch.core.signal.spectra import Spectra
 from gearwatch.formats.gearbox_spec import explain
-from gearwatch.formats.manifest import ManifestRow
 from gearwatch.inference.bundle import Bundle
 from gearwatch.inference.network import Network
 
@@ -71,16 +69,3 @@ def load_classifier(bundle: Bundle) -> Classifier:
     except ValidationError as error:
         raise InvalidInputError(f"the bundle's settings are not valid: {explain(error)}") from error
     return Classifier(settings, Network(bundle.files[NETWORK_FILE]))
-
-
-def analyse_row(row: ManifestRow, classifier: features.Classifier) -> features.Features:
-    """Read a manifest's snapshot, and analyse it as the service would at ingest."""
-    snapshot = row.read()
-    return features.analyse(
-        snapshot.in_g(row.gearbox),
-        sample_rate_hz=snapshot.sample_rate_hz,
-        speed_rpm=snapshot.speed_rpm,
-        load=snapshot.load,
-        gearbox=row.gearbox,
-        classifier=classifier,
-    )

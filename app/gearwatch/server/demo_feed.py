@@ -9,10 +9,10 @@ from datetime import datetime, timedelta
 
 from gearwatch.core.condition.tracking import Context, Tracker, observe
 from gearwatch.core.errors import GearwatchError
+from gearwatch.core.signal.features import analyse_snapshot
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.server.demo_fleet import INTERVAL_HOURS, Story
 from gearwatch.services import events, registry
-from gearwatch.services.analysis import analyse_snapshot
 from gearwatch.services.ingest import ingest
 from gearwatch.services.problems import note_problem
 from gearwatch.services.runtime import Runtime
@@ -112,7 +112,7 @@ def _run_to_its_stage(runtime: Runtime, story: Story) -> list[Snapshot]:
     context = Context(gearbox, models.health, models.diagnosis)
     for number in range(story.sound_snapshots + 2 * SNAPSHOTS_TO_FAILURE):
         snapshots.append(story.record(number, severity=_severity(story, number)))
-        features = analyse_snapshot(snapshots[-1], gearbox, models)
+        features = analyse_snapshot(snapshots[-1], gearbox, models.classifier)
         tracker, assessment = observe(tracker, runtime.clock() + number * INTERVAL, features, context)
         if assessment.state == "critical" and not story.ends_critical:
             return snapshots[:-SHORT_OF_CRITICAL]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from sqlalchemy import Connection
 
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.features import FEATURE_VERSION, Features, analyse
+from gearwatch.core.signal.features import FEATURE_VERSION, Features, analyse_snapshot
 from gearwatch.core.signal.units import Unit, g_per_unit
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.inference.models import Models
@@ -15,17 +15,6 @@ from gearwatch.services.runtime import Runtime
 from gearwatch.storage import codec, waveforms
 from gearwatch.storage.gearboxes import GearboxRow
 from gearwatch.storage.snapshots import SnapshotRow
-
-
-def analyse_snapshot(snapshot: Snapshot, gearbox: Gearbox, models: Models) -> Features:
-    return analyse(
-        snapshot.in_g(gearbox),
-        sample_rate_hz=snapshot.sample_rate_hz,
-        speed_rpm=snapshot.speed_rpm,
-        load=snapshot.load,
-        gearbox=gearbox,
-        classifier=models.classifier,
-    )
 
 
 def analysis_name(gearbox: Gearbox, models: Models, snapshot: Snapshot | SnapshotRow) -> str:
@@ -74,7 +63,7 @@ def current_features(runtime: Runtime, row: GearboxRow, stored: SnapshotRow) -> 
     with runtime.database.read() as connection:
         snapshot = load_snapshot(runtime, connection, row, stored)
     if snapshot is not None:
-        return analyse_snapshot(snapshot, gearbox, models), True
+        return analyse_snapshot(snapshot, gearbox, models.classifier), True
     if same_measurements(stored.analysis, name):
         return replace(codec.decode(stored.packed_features, Features), labels={}), False
     return None, False

@@ -19,11 +19,10 @@ from gearwatch.core.evaluation.trend import TIME_DOMAIN_FEATURES, time_domain_fe
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.prognosis.priors import LifeSummary, learn_prior
-from gearwatch.core.signal.features import Features
+from gearwatch.core.signal.features import Features, analyse_snapshot
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.formats.manifest import ManifestRow, read_manifest
 from gearwatch.inference.models import Models
-from gearwatch.services.analysis import analyse_snapshot
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def _replay_one(
         except InvalidInputError as error:
             trace.refusals.append(str(error))
             continue
-        features = analyse_snapshot(snapshot, gearbox, models)
+        features = analyse_snapshot(snapshot, gearbox, models.classifier)
         tracker, assessment = observe(tracker, captured_at, features, context)
         if assessment.state != "stopped":
             trace.add(tracker.age_hours(gearbox), assessment, snapshot, features)

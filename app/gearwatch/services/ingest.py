@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 from gearwatch.core.assessment import Assessment
 from gearwatch.core.errors import ConflictError
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.features import Features
+from gearwatch.core.signal.features import Features, analyse_snapshot
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services import folding
-from gearwatch.services.analysis import analyse_snapshot, analysis_name
+from gearwatch.services.analysis import analysis_name
 from gearwatch.services.problems import note_problem
 from gearwatch.services.refolding import fresh
 from gearwatch.services.runtime import Runtime
@@ -64,7 +64,7 @@ def _prepare(runtime: Runtime, row: GearboxRow, captured_at: datetime, snapshot:
     gearbox, models = row.gearbox, runtime.models(row.bundle_ids)
     name = f"{row.id}/{captured_at:%Y/%m/%d/%H%M%S.%f}"
     compressing = runtime.compressors.submit(waveforms.prepare, snapshot.samples, runtime.object_store, name=name)
-    features = analyse_snapshot(snapshot, gearbox, models)
+    features = analyse_snapshot(snapshot, gearbox, models.classifier)
     waveform = compressing.result()
     stored = SnapshotRow(
         captured_at=captured_at,

@@ -18,9 +18,10 @@ from gearwatch.core.diagnosis.classifier_inputs import (
 )
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.features import analyse_snapshot
 from gearwatch.core.signal.spectra import Spectra
 from gearwatch.formats.manifest import ManifestRow
-from gearwatch.inference.classifier import ClassifierSettings, analyse_row
+from gearwatch.inference.classifier import ClassifierSettings
 from gearwatch_training.loop import Batch
 
 MIN_PER_LABEL = 5
@@ -98,6 +99,6 @@ def _inputs(row: ManifestRow, layout: InputLayout) -> ClassifierInputs:
         seen.append(classifier_inputs(spectra, speed_rpm=speed_rpm, gearbox=gearbox, layout=layout))
         return {}
 
-    if not analyse_row(row, record).levels.rms_g.any():
+    if not analyse_snapshot(row.read(), row.gearbox, record).levels.rms_g.any():
         raise InvalidInputError(f"{row.origin}: {row.file} holds no vibration: every channel is constant")
     return seen[0]

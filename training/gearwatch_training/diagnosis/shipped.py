@@ -18,7 +18,7 @@ from gearwatch.inference.diagnosis import NETWORK_FILE
 from gearwatch_training.diagnosis.examples import as_views, draw_gearboxes, simulate_examples
 from gearwatch_training.diagnosis.network import PADDING, Calibrated, SuspectNetwork, suspect_loss
 from gearwatch_training.export import export_onnx
-from gearwatch_training.loop import Schedule, mean_loss, predict
+from gearwatch_training.loop import Schedule, mean_loss, one_thread, predict
 from gearwatch_training.pgnn.calibration import calibration_error
 from gearwatch_training.pgnn.method import Pgnn, Recipe, Views, train_pgnn
 
@@ -33,6 +33,7 @@ RECIPE = Recipe(
 )
 
 
+@one_thread()
 def train_shipped_diagnosis(out: Path, *, seed: int, gearboxes: int = GEARBOXES) -> Bundle:
     """Simulate, train, and write the bundle to `out`. α and the temperature come from held-out gear trains."""
     training, held_out = simulate_views(seed=seed, gearboxes=gearboxes)

@@ -40,11 +40,12 @@ def follow_onset(condition: Condition, comparison: Comparison, *, at: datetime) 
     trend, onset = condition.trend, condition.onset
     assert trend is not None
     provisional = condition.commissioning.ended_at is None
-    fresh = detector.is_fresh_witness(comparison, condition.witness, duties=len(condition.baselines))
+    familiar = detector.is_familiar(comparison, duties=len(condition.baselines), provisional=provisional)
+    fresh = familiar or condition.witness is None or comparison.duty.distance(condition.witness) > 1
     streaks = detector.extend_streaks(condition.streaks, comparison, fresh=fresh, provisional=provisional)
     condition = replace(condition, streaks=streaks, witness=comparison.duty if fresh else condition.witness)
     index = trend.confirmed
-    risen = detector.is_risen(streaks, index, provisional=provisional)
+    risen = detector.is_risen(streaks, index, doubtful=provisional or not familiar)
     if onset is None:
         if not risen:
             return condition

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from gearwatch.core.arrays import Integers
-from gearwatch.core.condition.baseline import Duty
 from gearwatch.core.condition.comparison import Comparison
 
 LIMIT_SDS = 3.0
@@ -20,16 +19,16 @@ FEW_DUTIES = 4
 WELL_KNOWN_SNAPSHOTS, WELL_KNOWN_DISTANCE = 100, 0.1
 
 
-def is_fresh_witness(comparison: Comparison, last_witness: Duty | None, *, duties: int) -> bool:
-    """Whether a snapshot may lengthen a streak.
+def is_familiar(comparison: Comparison, *, duties: int, provisional: bool) -> bool:
+    """Whether a rise at this duty alone can be believed: the drive keeps to a few duties, or this is very well known.
 
     A variable drive keeps finding speeds at which some tone meets a resonance, and may stay there for hours. Damage
-    shows at every speed, so there a streak grows only with a change of duty, or at a duty that is very well known.
+    shows at every speed. While the baseline is provisional, a second duty may be the first of many.
     """
-    baseline, duty = comparison.baseline, comparison.duty
-    if duties <= FEW_DUTIES or last_witness is None or duty.distance(last_witness) > 1:
+    baseline = comparison.baseline
+    if duties <= (1 if provisional else FEW_DUTIES):
         return True
-    return baseline.snapshots >= WELL_KNOWN_SNAPSHOTS and duty.distance(baseline.duty) <= WELL_KNOWN_DISTANCE
+    return baseline.snapshots >= WELL_KNOWN_SNAPSHOTS and comparison.duty.distance(baseline.duty) <= WELL_KNOWN_DISTANCE
 
 
 def extend_streaks(streaks: Integers | None, comparison: Comparison, *, fresh: bool, provisional: bool) -> Integers:
@@ -45,7 +44,10 @@ def extend_streaks(streaks: Integers | None, comparison: Comparison, *, fresh: b
     return np.where(comparison.measured, extended, streaks)
 
 
-def is_risen(streaks: Integers, index: float, *, provisional: bool) -> bool:
-    """A few bands or lines that have stayed over their limits, or an index so high that it needs no more proof."""
-    clear = index >= CLEAR_INDEX * (PROVISIONAL_FACTOR if provisional else 1.0)
+def is_risen(streaks: Integers, index: float, *, doubtful: bool) -> bool:
+    """A few bands or lines that have stayed over their limits, or an index so high that it needs no more proof.
+
+    Against a `doubtful` baseline, provisional or of an unfamiliar duty, that index is twice as high.
+    """
+    clear = index >= CLEAR_INDEX * (PROVISIONAL_FACTOR if doubtful else 1.0)
     return clear or int(np.count_nonzero(streaks.max(axis=0) >= PERSISTENCE)) >= LEAST_PLACES

@@ -33,6 +33,7 @@ class Outlook:
     last_inspection: Event | None = None
     forecast: Forecast | None = None
     expected_healthy_hours: float | None = None
+    usual_life: LogNormal | None = None
 
 
 def outlook(tracker: Tracker, context: Context) -> Outlook:
@@ -48,6 +49,7 @@ def outlook(tracker: Tracker, context: Context) -> Outlook:
         last_inspection=condition.inspection.event if condition.inspection else None,
         forecast=forecast_of(tracker, context),
         expected_healthy_hours=healthy.mean if healthy else expected_life and HEALTHY_SHARE * expected_life,
+        usual_life=usual_life_hours(context),
     )
 
 
@@ -73,7 +75,11 @@ def usual_life_hours(context: Context) -> LogNormal | None:
     if context.prior and context.prior.life_hours:
         return context.prior.life_hours
     expected = context.gearbox.expected_life_hours
-    return LogNormal(expected * math.exp(-(LIFE_LOG_SD**2) / 2), LIFE_LOG_SD) if expected else None
+    return life_with_mean(expected) if expected else None
+
+
+def life_with_mean(hours: float) -> LogNormal:
+    return LogNormal(hours * math.exp(-(LIFE_LOG_SD**2) / 2), LIFE_LOG_SD)
 
 
 def baseline_for(tracker: Tracker, speed_rpm: float, load: float | None) -> BaselineSpectra | None:

@@ -7,6 +7,7 @@ from gearwatch.core.condition.state import Condition
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.planning.actions import LIMIT_INDEX, is_outside_fault
 
+LOW_RISK = 0.05
 FINDINGS = {"no_damage": "no damage", "minor_damage": "minor damage", "severe_damage": "severe damage"}
 
 
@@ -31,6 +32,8 @@ def _why_act(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> 
         yield "Start the replacement now: the last inspection found severe damage."
     elif assessment.action == "replace_now" and condition.level >= LIMIT_INDEX:
         yield f"Start the replacement now: the vibration is at a level at which gearboxes fail. {risk}"
+    elif assessment.action == "replace_now" and (assessment.failure_risk or 0) < LOW_RISK:
+        yield f"Start the replacement now: wear this advanced can end without warning, whatever its trend. {risk}"
     elif assessment.action == "replace_now":
         yield f"Start the replacement now: the wear is advanced, and waiting risks more than it saves. {risk}"
     elif assessment.action == "plan_replacement":
@@ -54,7 +57,7 @@ def _evidence(assessment: Assessment, condition: Condition, gearbox: Gearbox) ->
         yield "No lasting rise in vibration has been seen."
     elif assessment.state == "learning":
         wanted = f" of {gearbox.baseline_snapshots}" if gearbox.baseline_snapshots and not period.chosen_end else ""
-        yield f"The baseline is being learned: {period.accepted}{wanted} snapshots so far."
+        yield f"The baseline is being learned: snapshot {period.accepted}{wanted}."
     if assessment.provisional and assessment.health_index is not None:
         what = "this speed, load, sensor or way of recording" if period.ended_at else "the first week"
         yield f"This is provisional: the baseline of {what} is still being learned."

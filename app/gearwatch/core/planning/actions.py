@@ -16,6 +16,7 @@ RECOVERED_SHARE = 0.6
 FORESIGHT = SEVERE_INDEX / LEAST_INDEX - 1  # a trend is carried forward for at most this share of its own length
 SETTLING_SNAPSHOTS = 24  # a shorter climb is a step, and no trend
 PLANNING_LEADS = 4.0
+PLANNING_SEVERITY = 0.7  # of the severe index, so that notice comes before the order to start
 OUTSIDE_FAULTS = ("imbalance", "misalignment")
 OUTSIDE_PROBABILITY = 0.8
 HORIZONS = 2.0 ** np.arange(-14, 1.1, 0.5)  # of the age
@@ -52,7 +53,7 @@ def advise(
         return Advice("replace_now", forecast.level)
     if standing.action == "plan_replacement" and holds:
         return standing
-    due_soon = _is_due(forecast, sustained_level, PLANNING_LEADS * lead_hours, age_hours, gearbox)
+    due_soon = _is_due(forecast, sustained_level / PLANNING_SEVERITY, PLANNING_LEADS * lead_hours, age_hours, gearbox)
     return Advice("plan_replacement" if due_soon else "inspect", forecast.level)
 
 

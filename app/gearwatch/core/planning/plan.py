@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 
 from gearwatch.core.arrays import Floats
-from gearwatch.core.condition.outlook import HEALTHY_SHARE, Outlook
+from gearwatch.core.condition.outlook import Outlook
 from gearwatch.core.gearbox import Costs, Gearbox
 from gearwatch.core.planning.futures import Futures, draw_futures, draw_healthy_futures
 from gearwatch.core.planning.outcomes import start_at
 from gearwatch.core.planning.pricing import Pricing
 from gearwatch.core.planning.spend import Spend, spend_over_time, total_spend
-from gearwatch.core.prognosis.priors import LIFE_LOG_SD, LogNormal
 
 LEAST_SAVING = 1e-3  # of the cost rate: inspections that save less are not worth a planner's attention
 
@@ -128,14 +127,6 @@ def cost_surface(outlook: Outlook, gearbox: Gearbox, *, points: int = 20) -> Cos
     return CostSurface(intervals, thresholds, *pricing.surface(intervals, thresholds))
 
 
-def usual_life(outlook: Outlook) -> LogNormal | None:
-    """The running life of a new gearbox of this type, where its healthy hours are known."""
-    if not outlook.expected_healthy_hours:
-        return None
-    mean_hours = outlook.expected_healthy_hours / HEALTHY_SHARE
-    return LogNormal(mean_hours * math.exp(-(LIFE_LOG_SD**2) / 2), LIFE_LOG_SD)
-
-
 def _inputs(outlook: Outlook, gearbox: Gearbox) -> PlanInputs:
     inputs = PlanInputs(
         running_hours=outlook.running_hours,
@@ -166,6 +157,6 @@ def _inputs(outlook: Outlook, gearbox: Gearbox) -> PlanInputs:
 def _futures(outlook: Outlook) -> Futures | None:
     if outlook.forecast:
         return draw_futures(outlook.forecast)
-    if (life := usual_life(outlook)) is None:
+    if (life := outlook.usual_life) is None:
         return None
     return draw_healthy_futures(life, age_hours=outlook.running_hours)

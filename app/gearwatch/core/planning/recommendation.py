@@ -12,7 +12,7 @@ from gearwatch.core.assessment import Action, Assessment
 from gearwatch.core.condition.outlook import Outlook
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.planning.actions import PLANNING_LEADS, is_outside_fault
-from gearwatch.core.planning.plan import Plan, usual_life
+from gearwatch.core.planning.plan import Plan
 from gearwatch.core.planning.spend import Spend, spend_within
 
 LEAST_RUNNING_SHARE = 0.05  # a machine that has lately stood still may be started again any day
@@ -89,7 +89,7 @@ def expected_spend(assessment: Assessment, plan: Plan, *, days: float) -> Spend 
 def _risk(outlook: Outlook, running_hours: float) -> float | None:
     if outlook.forecast:
         return float(outlook.forecast.failure_probability(np.array(running_hours)))
-    if (life := usual_life(outlook)) is None:
+    if (life := outlook.usual_life) is None:
         return None
     ages = np.maximum([outlook.running_hours, outlook.running_hours + running_hours], 1e-9)
     now, then = log_ndtr(-np.log(ages / life.median) / life.log_sd)

@@ -9,6 +9,7 @@ from gearwatch.core.signal.levels import Levels, measure_levels
 from gearwatch.core.signal.lines import Lines, measure_lines
 from gearwatch.core.signal.spectra import Spectra, compute_spectra
 from gearwatch.core.signal.speed import refine_speed_rpm
+from gearwatch.core.signal.waveform import Snapshot
 
 FEATURE_VERSION = 1
 STANDSTILL_SHARE = 0.01  # of the usual speed: a drive at rest seldom reports exactly zero
@@ -66,6 +67,17 @@ def analyse(
         levels=measure_levels(spectra),
         lines=measure_lines(spectra, speed_rpm=refined_rpm, gearbox=gearbox),
         labels=classifier(spectra, speed_rpm=refined_rpm, load=load, gearbox=gearbox) if classifier else {},
+    )
+
+
+def analyse_snapshot(snapshot: Snapshot, gearbox: Gearbox, classifier: Classifier | None = None) -> Features:
+    return analyse(
+        snapshot.in_g(gearbox),
+        sample_rate_hz=snapshot.sample_rate_hz,
+        speed_rpm=snapshot.speed_rpm,
+        load=snapshot.load,
+        gearbox=gearbox,
+        classifier=classifier,
     )
 
 
