@@ -6,13 +6,15 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-import msgspec
 import numpy as np
+import orjson
+import pyarrow.csv
 import soundfile
 
 from benchmarks.rig import RATE_HZ, RAW, SPEC, Client, floor, in_turns, report, service, simulated
 from gearwatch.core.arrays import Floats
 
+ONE_THREAD = pyarrow.csv.ReadOptions(use_threads=False, autogenerate_column_names=True)
 WARM_UP, TIMED = range(80), range(80, 380)
 
 
@@ -53,9 +55,9 @@ def _as_csv(samples: Floats) -> bytes:
 
 def other_formats() -> None:
     encodings: dict[str, tuple[Callable[[Floats], bytes], Callable[[bytes], object]]] = {
-        "application/json": (lambda x: msgspec.json.encode({"channels": x.T.tolist()}), msgspec.json.decode),
+        "application/json": (lambda x: orjson.dumps({"channels": x.T.tolist()}), orjson.loads),
         "audio/wav": (_as_wav, lambda body: soundfile.read(io.BytesIO(body), dtype="float32")),
-        "text/csv": (_as_csv, lambda body: np.loadtxt(io.BytesIO(body), delimiter=",", dtype=np.float32)),
+        "text/csv": (_as_csv, lambda body: pyarrow.csv.read_csv(io.BytesIO(body), ONE_THREAD)),
     }
     snapshots = [simulated(k) for k in range(23)]
     with service() as (client, _):

@@ -14,6 +14,7 @@ from gearwatch.services.runtime import Runtime
 from gearwatch.storage.keys import Key
 
 LARGEST_ID = 2**31 - 1
+BEARER = HTTPBearer(auto_error=False, scheme_name="key")
 
 
 def runtime_of(request: Request) -> Runtime:
@@ -31,7 +32,7 @@ def _with_plus(value: object) -> object:
 
 
 Service = Annotated[Runtime, Depends(_runtime)]
-Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False, scheme_name="key"))]
+Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(BEARER)]
 
 
 def _holder_of(permission: access.Permission) -> Callable[[Request, Credentials], Key]:

@@ -1,14 +1,13 @@
-"""The whole API, as one router."""
+"""The whole API."""
 
-from fastapi import APIRouter
+from fastapi import FastAPI
 
 from gearwatch.api import administration, alarms, events, fleet, gearboxes, monitoring, planning, snapshots
 from gearwatch.api.errors import refusals
 
 
-def api_router() -> APIRouter:
-    router = APIRouter()
+def mount_api(app: FastAPI) -> None:
+    """Routes are tried in order, so ingest comes first."""
     for subject in (snapshots, gearboxes, planning, fleet, events, alarms, administration):
-        router.include_router(subject.router, prefix="/v1", responses=refusals(401, 403, 422, 503))
-    router.include_router(monitoring.router)
-    return router
+        app.include_router(subject.router, prefix="/v1", responses=refusals(401, 403, 422, 503))
+    app.include_router(monitoring.router)

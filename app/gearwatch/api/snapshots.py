@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from gearwatch.api.dependencies import Credentials, GearboxId, Limit, Moment, Service, may_read, runtime_of
+from gearwatch.api.dependencies import BEARER, GearboxId, Limit, Moment, Service, may_read, runtime_of
 from gearwatch.api.errors import refusals
 from gearwatch.api.intake import Intake, check_size, inflate
 from gearwatch.core.assessment import Assessment
@@ -92,12 +92,17 @@ class SnapshotFacts(BaseModel):
     status_code=201,
     response_model=Assessment,
     responses={200: {"model": Assessment, "description": "A repeat of a stored snapshot."}} | refusals(409, 413, 415),
-    openapi_extra={"requestBody": BODY, "parameters": SnapshotFacts.as_openapi_parameters()},
+    openapi_extra={
+        "requestBody": BODY,
+        "security": [{BEARER.scheme_name: []}],
+        "parameters": SnapshotFacts.as_openapi_parameters(),
+    },
     max_body_size=sys.maxsize,  # the intake has its own limit, and names it
 )
-async def post_snapshot(gearbox_id: GearboxId, request: Request, credentials: Credentials) -> Response:
+async def post_snapshot(gearbox_id: GearboxId, request: Request) -> Response:
     """Answers 201 with the assessment once the snapshot is durable. The answer to a late one is provisional."""
     runtime, headers, facts = runtime_of(request), request.headers, SnapshotFacts.of(request)
+    credentials = await BEARER(request)
     intake: Intake = request.app.state.intake
 
     def authorise() -> None:

@@ -1,5 +1,6 @@
 """The application factory."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -10,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from gearwatch.api.errors import refuse
 from gearwatch.api.intake import Intake
 from gearwatch.api.monitoring import TimeRequests, request_histogram
-from gearwatch.api.routes import api_router
+from gearwatch.api.routes import mount_api
 from gearwatch.core.errors import GearwatchError
 from gearwatch.dashboard.mount import mount_dashboard
 from gearwatch.scheduler.ticking import running_scheduler
@@ -41,15 +42,18 @@ def create_app(source: AbstractContextManager[Runtime], *, scheduled: bool = Tru
         generate_unique_id_function=lambda route: route.name,
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # Prometheus and our own logs serve
         max_body_size=MAX_REQUEST_BYTES,
         exception_handlers={GearwatchError: refuse, RequestValidationError: refuse},
     )
     app.state.request_seconds = request_histogram()
     app.add_middleware(TimeRequests, histogram=app.state.request_seconds)
-    app.include_router(api_router())
+    mount_api(app)
     mount_dashboard(app)
     return app
 
 
 def app_from_environment() -> FastAPI:
-    return create_app(open_runtime(read_settings()))
+    app = create_app(open_runtime(read_settings()))
+    gc.freeze()  # or each full collection walks every imported library, and stalls all requests meanwhile
+    return app

@@ -15,11 +15,11 @@ from gearwatch.core.errors import InvalidInputError, UnavailableError
 LOCK_TIMEOUT_S = 30
 FLEET_LOCK_ID = 0x6765_6172  # "gear"
 SQLITE_PRAGMAS = (
-    "page_size=16384",
+    "page_size=8192",
     "journal_mode=WAL",
     "synchronous=FULL",  # NORMAL can lose acknowledged commits in a power cut
     "foreign_keys=ON",
-    "wal_autocheckpoint=1000",
+    "wal_autocheckpoint=2000",
     "journal_size_limit=67108864",
 )
 
