@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from gearwatch.core.errors import ConflictError, InvalidInputError
 from gearwatch.services import backup, thinning
 from gearwatch.services.settings import Settings
+from gearwatch.services.stored_lives import stored_lives
 from gearwatch.storage.migrate import open_database
 from gearwatch.storage.tables import metadata
 from support.plant import samples, stamp
@@ -114,3 +115,19 @@ def test_thinning_keeps_what_matters_and_every_answer(site):
 
     site.register(snapshot_interval_s=3 * 3600, baseline_snapshots=12, stages=[])
     assert [each["captured_at"] for each in site.history()] == [stamp(hour) for hour in kept]
+
+
+def test_stored_history_is_cut_into_lives_for_training(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEARWATCH_DATA_DIR", str(tmp_path))
+    monkeypatch.delenv("GEARWATCH_DATABASE_URL", raising=False)
+    with open_site(Settings()) as site:
+        site.register()
+        site.run(range(30))
+        site.event("failure", 9)
+        site.event("replacement", 9.5)
+        site.event("failure", 14, cause="unrelated")
+    assert [(len(history), failed) for _, history, failed in stored_lives(["box"])] == [
+        (10, True),
+        (5, False),
+        (15, False),
+    ]

@@ -21,7 +21,7 @@ class NeedsTrainExtra(click.Group):
             if (error.name or "").partition(".")[0] not in TRAIN_EXTRA:
                 raise
             raise click.ClickException(
-                f"training needs {error.name}, which comes with the `train` extra: pip install 'gearwatch[train]'"
+                f"training needs {error.name}, which comes with the `train` extra: pip install '.[train]'"
             ) from error
 
 

@@ -12,7 +12,7 @@ try:
     from nptdms import TdmsFile
     from nptdms.scaling import get_scaling
 except ImportError as error:
-    raise UnsupportedFormatError("reading TDMS needs an extra: pip install 'gearwatch[tdms]'") from error
+    raise UnsupportedFormatError("reading TDMS needs an extra: pip install '.[tdms]'") from error
 
 MAX_SCALES = 16
 

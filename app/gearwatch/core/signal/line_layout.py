@@ -105,6 +105,7 @@ def _gear_lines(train: Kinematics, mesh: Mesh, gear: Gear) -> Iterator[Line]:
     rivals = [other.fault_order for stage in train.meshes for other in stage.gears]
     comb = _own_harmonics(spacing, rivals, start=1 if first != spacing else 3, count=12)
     line = partial(_gear_line, gear)
+    first_name, second_name = ("1×", "2×") if first == spacing else ("first rotation line", "second rotation line")
 
     def around_mesh(offsets: Iterable[float]) -> tuple[float, ...]:
         signed = [sign * offset for offset in offsets for sign in (1, -1)]
@@ -116,8 +117,8 @@ def _gear_lines(train: Kinematics, mesh: Mesh, gear: Gear) -> Iterator[Line]:
     yield line("further sidebands", "side_comb", "fft", around_mesh(comb[:4]))
     yield line("sideband floor", "side_floor", "fft", around_mesh(_between(spacing, range(5))))
     for title, role, band in (("mesh-band envelope", "band", mesh.name), ("envelope", "high", None)):
-        yield line(f"{title} 1×", f"{role}1", "envelope", (first,), band)
-        yield line(f"{title} 2×", f"{role}2", "envelope", (second,), band)
+        yield line(f"{title} {first_name}", f"{role}1", "envelope", (first,), band)
+        yield line(f"{title} {second_name}", f"{role}2", "envelope", (second,), band)
         yield line(f"{title} low harmonics", f"{role}_low", "envelope", comb[:4], band)
         yield line(f"{title} high harmonics", f"{role}_comb", "envelope", comb[4:], band)
         yield line(f"{title} floor", f"{role}_floor", "envelope", _between(spacing, range(1, 13)), band)
