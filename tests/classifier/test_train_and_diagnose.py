@@ -163,5 +163,5 @@ def test_an_output_folder_that_cannot_be_made_is_refused_before_training(folder,
 def test_training_without_torch_names_the_extra(folder, rows, tmp_path):
     result = without_torch("train", "diagnosis", write_manifest(folder / "good.csv", rows), "--out", tmp_path)
     assert result.returncode == 1
-    assert "gearwatch[train]" in result.stderr
+    assert ".[train]" in result.stderr
     assert "Traceback" not in result.stderr
