@@ -1,15 +1,15 @@
 """The command line: bulk loads against HTTP, and how long things take to start."""
 
 import json
-import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL
 
 import numpy as np
 
-from benchmarks.rig import RATE_HZ, SPEC, captured_at, report, seconds, service, simulated
+from benchmarks.rig import RATE_HZ, SPEC, captured_at, report, resident_mb, seconds, service, simulated
 from support.processes import GEARWATCH, Server, admin_key, environment, gearwatch
 
 FEW, MANY = 200, 2200
@@ -19,10 +19,13 @@ def _run(*arguments: object, data_dir: Path) -> tuple[float, float]:
     """Seconds, and the most resident megabytes."""
     started = time.perf_counter()
     command = [GEARWATCH, *map(str, arguments)]
-    process = subprocess.Popen(command, env=environment(data_dir=data_dir), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    process = subprocess.Popen(command, env=environment(data_dir=data_dir), stdout=DEVNULL, stderr=DEVNULL)
+    most_mb = 0.0
+    while process.poll() is None:  # the kernel's own maximum would include this process, from before the exec
+        most_mb = max(most_mb, resident_mb(process.pid))
+        time.sleep(0.02)
+    assert process.returncode == 0
+    return time.perf_counter() - started, most_mb
 
 
 def bulk() -> None:

@@ -3,11 +3,10 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.rig import Client, report, seconds, service, simulated
+from benchmarks.rig import Client, report, resident_mb, seconds, service, simulated
 from support import postgres
 
 SENDERS, GEARBOXES_EACH, WARM_UP_ROUNDS, TIMED_ROUNDS = 6, 10, 45, 50
@@ -68,7 +67,4 @@ def memory() -> None:
         for count in range(1, 20_001):
             client.post(f"box{count % 20}", count // 20, bodies[count // 20 % len(bodies)])
             if count in (2_000, 10_000, 20_000):
-                status = Path(f"/proc/{server.process.pid}/status").read_text()
-                report(
-                    f"after {count:,} snapshots", f"{int(status.split('VmRSS:')[1].split()[0]) / 1024:.0f} MB resident"
-                )
+                report(f"after {count:,} snapshots", f"{resident_mb(server.process.pid):.0f} MB resident")

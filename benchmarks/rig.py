@@ -2,12 +2,14 @@
 
 import http.client
 import json
+import mmap
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -101,6 +103,10 @@ def in_turns(works: dict[str, Callable[[int], object]], numbers: range, *, block
         for name, work in works.items():
             times[name] += [1000 * seconds(work, number) for number in numbers[start : start + block]]
     return {name: np.array(values) for name, values in times.items()}
+
+
+def resident_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
 
 
 def report(what: str, figures: str) -> None:
