@@ -1,6 +1,7 @@
 """A gearbox as its owner describes it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 MachineClass = Literal["group1_rigid", "group1_flexible", "group2_rigid", "group2_flexible"]
@@ -91,7 +92,7 @@ class Gearbox:
     threshold_decay: float = 0.0
     max_failure_probability: float | None = None
 
-    @property
+    @cached_property
     def vibration_channels(self) -> tuple[str, ...]:
         """The channels that carry acceleration, in the order of every per-channel array of features."""
         pulses = self.tachometer.channel if self.tachometer else None

@@ -26,7 +26,6 @@ CHECKPOINT_EVERY = 128  # snapshots, which bounds the work that one late arrival
 class Fold:
     tracker: Tracker = field(default_factory=Tracker)
     watch: Watch = field(default_factory=lambda: Watch({}, {}))
-    latest: Assessment | None = None
     since_checkpoint: int = 0
 
 
@@ -35,6 +34,7 @@ class Advance:
     """A fold moved on, and what came of it. `alarms_moved` is true if an episode began or ended."""
 
     fold: Fold
+    latest: Assessment | None
     assessments: list[Assessment]
     ended_episodes: list[Episode]
     alarms_moved: bool
@@ -62,27 +62,26 @@ def advance(
 ) -> Advance:
     """`then_events` share one instant, so they end one life at the most."""
     context = make_context(row, models, packed_prior)
-    tracker, watch, latest = fold.tracker, fold.watch, fold.latest
+    tracker, watch = fold.tracker, fold.watch
     made: list[Assessment] = []
     episodes: list[Episode] = []
     ended_life = None
     for captured_at, features in observations:
         tracker, assessment = observe(tracker, captured_at, features, context)
-        latest = replace(assessment, model=models.name)
-        watch, ended = advance_watch(watch, latest)
-        made.append(latest)
+        watch, ended = advance_watch(watch, assessment)
+        made.append(replace(assessment, model=models.name))
         episodes += ended
     for event in then_events:
         tracker, standing, life = record(tracker, event, context)
         ended_life = ended_life or life
-        if standing:
-            latest = replace(standing, model=models.name)
         if standing and event.kind != "inspection":
             watch, ended = advance_watch(watch, standing, mended_at=event.at)
             episodes += ended
     moved = bool(episodes) or watch.standing != fold.watch.standing
-    folded = Fold(tracker, watch, latest, fold.since_checkpoint + len(made))
-    return Advance(folded, made, episodes, moved, ended_life, packed_prior)
+    latest = tracker.latest and replace(tracker.latest, model=models.name)
+    return Advance(
+        Fold(tracker, watch, fold.since_checkpoint + len(made)), latest, made, episodes, moved, ended_life, packed_prior
+    )
 
 
 def claim(
@@ -90,7 +89,7 @@ def claim(
 ) -> bool:
     """Move the gearbox's row on to `until`. False if someone else changed it first; then nothing may be stored."""
     values |= {"folded_until": until, "dirty_from": None if caught_up else until + MICROSECOND}
-    if caught_up and (latest := step.fold.latest):
+    if caught_up and (latest := step.latest):
         packed = codec.encode(latest)
         plan_inputs = _plan_inputs(row, step, latest, packed)
         values |= {"state": latest.state, "action": latest.action, "urgency": _urgency(latest)}
@@ -122,8 +121,8 @@ def store(
     if step.alarms_moved or row.dirty_from is not None:
         standing = list(fold.watch.standing.values()) if caught_up else None
         record_episodes(connection, row.key, ended=step.ended_episodes, standing=standing, until=until, now=now)
-    if caught_up and fold.latest and fold.latest.action != row.action:
-        plans.add_advice(connection, row.key, fold.latest, now=now)
+    if caught_up and step.latest and step.latest.action != row.action:
+        plans.add_advice(connection, row.key, step.latest, now=now)
 
 
 def _urgency(assessment: Assessment) -> float:

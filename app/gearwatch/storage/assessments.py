@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, Table, delete, fun
 
 from gearwatch.core.arrays import Floats, Integers
 from gearwatch.core.assessment import Assessment
-from gearwatch.storage import codec
+from gearwatch.storage import codec, prepared
 from gearwatch.storage.tables import EPOCH, MICROSECOND, assessments, gearboxes, peaks
 
 DAY = timedelta(days=1)
@@ -29,8 +29,7 @@ def add(connection: Connection, key: int, items: Sequence[Assessment]) -> None:
         }
         for item in items
     ]
-    if rows:
-        connection.execute(_INSERT, rows)
+    prepared.write(connection, _INSERT, *rows)
 
 
 def remove(connection: Connection, key: int, *, after: datetime, until: datetime) -> None:

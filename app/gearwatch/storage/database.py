@@ -32,6 +32,8 @@ class Database:
         self.sqlite_file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
         self._lock_file = _create_files(self.sqlite_file) if self.sqlite_file else None
         self.engine = _create_engine(self.url)
+        driver = self.engine.dialect.loaded_dbapi  # whose own errors come from prepared statements and commits
+        self._outages = (exc.OperationalError, exc.InterfaceError, driver.OperationalError, driver.InterfaceError)
         self._writing_thread = threading.Lock()
 
     @contextmanager
@@ -39,8 +41,9 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError) as error:
-            raise UnavailableError(f"the database is unavailable: {str(error.orig).splitlines()[0]}") from error
+        except self._outages as error:
+            cause = error.orig if isinstance(error, exc.DBAPIError) else error
+            raise UnavailableError(f"the database is unavailable: {str(cause).splitlines()[0]}") from error
         except exc.TimeoutError as error:
             raise UnavailableError("the database is busy") from error
 
@@ -48,11 +51,11 @@ class Database:
     def write(self, *, fleet_wide: bool = False) -> Iterator[Connection]:
         """`fleet_wide` transactions run one at a time. Those that touch several gearboxes need it, not to deadlock."""
         with self._turn_to_write(), self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite_file else "BEGIN")
+            connection.connection.cursor().execute("BEGIN IMMEDIATE" if self.sqlite_file else "BEGIN")
             if fleet_wide and not self.sqlite_file:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({FLEET_LOCK_ID})")
             yield connection
-            connection.commit()
+            connection.connection.commit()
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from gearwatch.storage import prepared
 from gearwatch.storage.tables import checkpoints, folds
 
 c = checkpoints.c
@@ -11,7 +12,7 @@ _SAVE = update(folds).where(folds.c.gearbox_key == bindparam("key"))
 
 
 def save_head(connection: Connection, key: int, packed: bytes) -> None:
-    connection.execute(_SAVE, {"key": key, "packed": packed})
+    prepared.write(connection, _SAVE, {"key": key, "packed": packed})
 
 
 def add_checkpoint(connection: Connection, key: int, folded_until: datetime, packed: bytes) -> None:

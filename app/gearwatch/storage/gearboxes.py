@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import NoReturn
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, insert, literal, or_, select, update
 
@@ -12,7 +12,7 @@ from gearwatch.core.assessment import Assessment
 from gearwatch.core.errors import NotFoundError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.formats.gearbox_spec import GearboxSpec
-from gearwatch.storage import codec
+from gearwatch.storage import codec, prepared
 from gearwatch.storage.tables import Instant, folds, gearboxes, priors
 
 g = gearboxes.c
@@ -75,7 +75,7 @@ def _parse_spec(spec: str) -> Gearbox:
 
 
 def find(connection: Connection, gearbox_id: str) -> GearboxRow | None:
-    row = connection.execute(_BY_ID, {"id": gearbox_id}).first()
+    row = prepared.first(connection, _BY_ID, {"id": gearbox_id})
     return GearboxRow(*row) if row else None
 
 
@@ -84,13 +84,12 @@ def get(connection: Connection, gearbox_id: str) -> GearboxRow:
 
 
 def get_head(connection: Connection, gearbox_id: str, *, prior_at: datetime) -> Head:
-    *row, packed_fold, packed_prior = connection.execute(_HEAD, {"id": gearbox_id, "at": prior_at}).first() or _missing(
-        gearbox_id
-    )
+    found = prepared.first(connection, _HEAD, {"id": gearbox_id, "at": prior_at})
+    *row, packed_fold, packed_prior = found or _missing(gearbox_id)
     return Head(GearboxRow(*row), packed_fold, packed_prior)
 
 
-def _missing(gearbox_id: str) -> Any:
+def _missing(gearbox_id: str) -> NoReturn:
     raise NotFoundError(f"there is no gearbox {gearbox_id}; register it first")
 
 
@@ -103,7 +102,7 @@ def add(connection: Connection, gearbox_id: str, **values: object) -> None:
 def swap(connection: Connection, row: GearboxRow, **values: object) -> bool:
     """Update and lock the row, unless it has changed since it was read."""
     guard = {"old_key": row.key, "old_revision": row.revision, "revision": row.revision + 1}
-    return connection.execute(_SWAP, guard | values).rowcount == 1
+    return prepared.write(connection, _SWAP, guard | values) == 1
 
 
 def change(connection: Connection, key: int, *conditions: ColumnElement[bool], **values: object) -> bool:

@@ -1,11 +1,13 @@
 """API keys and sign-in sessions. Only hashes of their secrets are stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from gearwatch.storage import prepared
 from gearwatch.storage.tables import api_keys, sessions
 
 Role = Literal["admin", "planner", "read-only", "ingest"]
@@ -27,8 +29,9 @@ class Key:
     revoked_at: datetime | None
 
 
-def _key(row: Row[*tuple[Any, ...]]) -> Key:
-    return Key(row.id, row.name, row.role, tuple((row.gearbox_ids or "").split()), row.created_at, row.revoked_at)
+def _key(row: Sequence[Any]) -> Key:
+    key_id, name, role, gearbox_ids, created_at, revoked_at = row
+    return Key(key_id, name, role, tuple((gearbox_ids or "").split()), created_at, revoked_at)
 
 
 def add(connection: Connection, *, name: str, role: Role, gearboxes: list[str], secret_hash: str, now: datetime) -> Key:
@@ -42,7 +45,7 @@ def every(connection: Connection) -> list[Key]:
 
 
 def by_hash(connection: Connection, secret_hash: str) -> Key | None:
-    row = connection.execute(_BY_HASH, {"hash": secret_hash}).first()
+    row = prepared.first(connection, _BY_HASH, {"hash": secret_hash})
     return _key(row) if row else None
 
 

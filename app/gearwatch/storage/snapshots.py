@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, select, update
 
 from gearwatch.core.signal.units import Unit
+from gearwatch.storage import prepared
 from gearwatch.storage.tables import snapshots
 
 s = snapshots.c
@@ -31,7 +32,7 @@ _ROWS = select(*(s[name] for name in SnapshotRow.__dataclass_fields__))
 
 
 def add(connection: Connection, key: int, row: SnapshotRow) -> None:
-    connection.execute(_INSERT, {"gearbox_key": key, **vars(row)})
+    prepared.write(connection, _INSERT, {"gearbox_key": key, **vars(row)})
 
 
 def find(connection: Connection, key: int, captured_at: datetime) -> SnapshotRow | None:

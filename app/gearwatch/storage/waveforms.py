@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.errors import UnavailableError
+from gearwatch.storage import prepared
 from gearwatch.storage.object_store import ObjectStore
 from gearwatch.storage.tables import waveforms
 
@@ -49,7 +50,7 @@ def _little_endian(samples: Floats) -> memoryview:
 
 def add(connection: Connection, key: int, captured_at: datetime, waveform: StoredWaveform) -> None:
     content = {name: getattr(waveform, name) for name in ("stored_bytes", "object_key", "compressed")}
-    connection.execute(_INSERT, {"gearbox_key": key, "captured_at": captured_at, **content})
+    prepared.write(connection, _INSERT, {"gearbox_key": key, "captured_at": captured_at, **content})
 
 
 def load(

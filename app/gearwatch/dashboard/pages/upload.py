@@ -10,8 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from gearwatch.api.dependencies import GearboxId, Service
+from gearwatch.api.ingest import SnapshotFacts
 from gearwatch.api.intake import MAX_BODY_BYTES
-from gearwatch.api.snapshots import SnapshotFacts
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.signal.units import Unit
 from gearwatch.dashboard.forms import Form, Typed

@@ -1,0 +1,136 @@
+"""The route that edge boxes post to."""
+
+import sys
+from collections.abc import Callable, Coroutine
+from typing import Any, Self
+
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gearwatch.api.dependencies import BEARER, Moment, runtime_of
+from gearwatch.api.errors import refusals
+from gearwatch.api.intake import Intake, check_size, inflate
+from gearwatch.core.assessment import Assessment
+from gearwatch.core.errors import InvalidInputError
+from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.signal.waveform import Snapshot, make_snapshot
+from gearwatch.formats.contents import parse_columns
+from gearwatch.formats.gearbox_spec import GEARBOX_ID, MAX_SPEED_RPM, check_gearbox_id, explain
+from gearwatch.formats.manifest import MAX_LOAD
+from gearwatch.formats.readers import FORMATS, read_body
+from gearwatch.services import access
+from gearwatch.services.ingest import Receipt, ingest
+from gearwatch.storage import codec
+
+SMALL_BODY_BYTES = 1_000_000
+RAW = "application/octet-stream"
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+BODY = {
+    "required": True,
+    "description": "Little-endian float32 with channels interleaved, JSON, or a file. It may be gzip-encoded.",
+    "content": {known.media_types[0]: BINARY for known in FORMATS}
+    | {
+        "application/json": {
+            "schema": {
+                "type": "object",
+                "required": ["channels"],
+                "properties": {"channels": {"type": "array", "items": {"type": "array", "items": {"type": "number"}}}},
+            }
+        }
+    },
+}
+ID_PARAMETER = {
+    "name": "gearbox_id",
+    "in": "path",
+    "required": True,
+    "schema": {"type": "string", "pattern": GEARBOX_ID, "examples": ["press-3"]},
+}
+
+
+class BareRoute(APIRoute):
+    """Its endpoint reads the request itself, because FastAPI's solving of parameters takes a tenth of an ingest."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
+router = APIRouter(tags=["snapshots"], route_class=BareRoute)
+
+
+class SnapshotFacts(BaseModel):
+    """What the sender says of a snapshot."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    captured_at: Moment = Field(description="With its time zone.", examples=["2024-01-05T10:00:00Z"])
+    sample_rate_hz: float | None = Field(None, description="Needed unless the file states it.", examples=[20000])
+    unit: str | None = Field(None, description="g, mg, m/s2, mm/s2, in/s2, V, mV or counts.", examples=["g"])
+    speed_rpm: float | None = Field(None, ge=0, le=MAX_SPEED_RPM, description="Of shaft 0; else the usual speed.")
+    load: float | None = Field(None, ge=0, le=MAX_LOAD, description="A share of rated load.")
+    columns: str | None = Field(None, max_length=200, description="The file's columns to take, from 1, as in 5,6.")
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        try:
+            return cls.model_validate(dict(request.query_params))
+        except ValidationError as error:
+            raise InvalidInputError(explain(error)) from None
+
+    @classmethod
+    def as_openapi_parameters(cls) -> list[dict[str, object]]:
+        schema = cls.model_json_schema()
+        return [
+            {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
+            | {"description": field.get("description", "")}
+            for name, field in schema["properties"].items()
+        ]
+
+    def read(self, body: bytes, media_type: str, gearbox: Gearbox) -> Snapshot:
+        columns = parse_columns(self.columns) if self.columns else None
+        recording = read_body(body, media_type=media_type, channels=len(gearbox.channels), columns=columns)
+        return make_snapshot(
+            recording,
+            gearbox,
+            sample_rate_hz=self.sample_rate_hz,
+            unit=self.unit,
+            speed_rpm=self.speed_rpm,
+            load=self.load,
+        )
+
+
+@router.post(
+    "/gearboxes/{gearbox_id}/snapshots",
+    status_code=201,
+    response_model=Assessment,
+    responses={200: {"model": Assessment, "description": "A repeat of a stored snapshot."}}
+    | refusals(404, 409, 413, 415),
+    openapi_extra={
+        "requestBody": BODY,
+        "security": [{BEARER.scheme_name: []}],
+        "parameters": [ID_PARAMETER, *SnapshotFacts.as_openapi_parameters()],
+    },
+    max_body_size=sys.maxsize,  # the intake has its own limit, and names it
+)
+async def post_snapshot(request: Request) -> Response:
+    """Answers 201 with the assessment once the snapshot is durable. The answer to a late one is provisional."""
+    gearbox_id, facts = check_gearbox_id(request.path_params["gearbox_id"]), SnapshotFacts.of(request)
+    runtime, headers, credentials = runtime_of(request), request.headers, await BEARER(request)
+    intake: Intake = request.app.state.intake
+
+    def authorise() -> None:
+        key = access.authenticate(runtime.database, credentials.credentials if credentials else None)
+        access.require(key, "ingest", gearbox_id)
+
+    def take(body: bytes) -> Receipt:
+        authorise()
+        body, media_type = inflate(body, headers.get("content-encoding", "")), headers.get("content-type", RAW)
+        return ingest(runtime, gearbox_id, facts.captured_at, lambda gearbox: facts.read(body, media_type, gearbox))
+
+    # A usual body is read first, which saves a trip to a thread. A stranger's large one is never read.
+    declared = headers.get("content-length")
+    if declared is None or int(declared) > SMALL_BODY_BYTES:
+        await intake.run(authorise)
+        check_size(int(declared or 0))
+    receipt = await intake.receive_and_run(request, take)
+    return Response(codec.to_json(receipt.assessment), 201 if receipt.is_new else 200, media_type="application/json")
