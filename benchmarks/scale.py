@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert
 
 from benchmarks.rig import SPEC, START, Client, in_turns, report, service, simulated
 from gearwatch.services.settings import Settings
-from gearwatch.storage import assessments, gearboxes, snapshots, tables
+from gearwatch.storage import assessments, gearboxes, peaks, snapshots, tables
 from gearwatch.storage.migrate import open_database
 from support.processes import Server, wait_for
 
@@ -37,7 +37,7 @@ def _pad_history(connection: Connection, gearbox: str, count: int) -> None:
         assessments.add(connection, row.key, padding)
         facts = vars(model) | {"gearbox_key": row.key, "packed_features": b""}
         connection.execute(insert(tables.snapshots), [facts | {"captured_at": at} for at in times])
-    assessments.mark_peaks(connection, row.key, after=START, until=row.assessment.captured_at)
+    peaks.mark(connection, row.key, after=START, until=row.assessment.captured_at)
 
 
 def ten_years() -> None:

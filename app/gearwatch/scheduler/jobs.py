@@ -4,13 +4,10 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement
-
 from gearwatch.services import planning, refolding, watchdog
 from gearwatch.services.problems import note_problem
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import gearboxes, leases
-from gearwatch.storage.gearboxes import g
 
 LEASE = timedelta(seconds=20)
 PASS_BUDGET_S = 5.0
@@ -23,15 +20,16 @@ def refold(runtime: Runtime) -> None:
     _for_each_due(
         runtime,
         "refold",
-        g.dirty_from.is_not(None),
+        gearboxes.DIRTY,
         lambda gearbox_id: refolding.catch_up(runtime, gearbox_id, budget_s=TURN_BUDGET_S),
     )
 
 
 def replan(runtime: Runtime) -> None:
     """Only gearboxes whose inputs have moved are due."""
-    due = g.plan_due & g.dirty_from.is_(None)
-    _for_each_due(runtime, "replan", due, lambda gearbox_id: planning.refresh_plan(runtime, gearbox_id))
+    _for_each_due(
+        runtime, "replan", gearboxes.READY_TO_PLAN, lambda gearbox_id: planning.refresh_plan(runtime, gearbox_id)
+    )
 
 
 def watch(runtime: Runtime) -> None:
@@ -44,9 +42,9 @@ def release_leases(runtime: Runtime) -> None:
         leases.release_all(connection, holder=runtime.process_id)
 
 
-def _for_each_due(runtime: Runtime, job: str, condition: ColumnElement[bool], work: Callable[[str], object]) -> None:
+def _for_each_due(runtime: Runtime, job: str, which: gearboxes.Which, work: Callable[[str], object]) -> None:
     with runtime.database.read() as connection:
-        due = gearboxes.due(connection, condition, now=runtime.clock(), limit=MOST_IN_A_PASS)
+        due = gearboxes.due(connection, which, now=runtime.clock(), limit=MOST_IN_A_PASS)
     if not due or not _take_lease(runtime, job):
         return
     deadline = time.monotonic() + PASS_BUDGET_S

@@ -7,10 +7,10 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from gearwatch.core.alarms import RULES, Cause, Episode
-from gearwatch.core.errors import ConflictError, InvalidInputError, NotFoundError
+from gearwatch.core.errors import ConflictError, InvalidInputError
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import alarms, gearboxes, webhooks
-from gearwatch.storage.alarms import STATUS, Alarm, AlarmFinding, AlarmStatus, a
+from gearwatch.storage.alarms import Alarm, AlarmFinding, AlarmStatus
 
 
 def open_alarm(connection: Connection, key: int | None, episode: Episode, *, now: datetime) -> int:
@@ -38,7 +38,7 @@ def record_episodes(
         known = alarms.overlapping(connection, key, episode)
         alarm_id = known[0].id if known else open_alarm(connection, key, episode, now=now)
         if known and (episode.ended_at is None or known[0].cleared_at is None):
-            alarms.change(connection, alarm_id, cleared_at=episode.ended_at)
+            alarms.set_cleared(connection, alarm_id, episode.ended_at)
         if episode.ended_at is None:
             kept.append(alarm_id)
     if standing is not None:
@@ -56,15 +56,13 @@ def list_alarms(
 ) -> list[Alarm]:
     """Newest first. `active` ones are those not yet closed."""
     with runtime.database.read() as connection:
-        conditions = [STATUS[status]] if status else []
-        conditions += [a.cause == cause] if cause else []
-        conditions += [a.gearbox_key == gearboxes.get(connection, gearbox_id).key] if gearbox_id else []
-        return alarms.matching(connection, *conditions, limit=limit, offset=offset)
+        key = gearboxes.get(connection, gearbox_id).key if gearbox_id else None
+        return alarms.listed(connection, key=key, status=status, cause=cause, limit=limit, offset=offset)
 
 
 def get_alarm(runtime: Runtime, alarm_id: int) -> Alarm:
     with runtime.database.read() as connection:
-        return _get(connection, alarm_id)
+        return alarms.get(connection, alarm_id)
 
 
 def count_open_alarms(runtime: Runtime) -> int:
@@ -73,10 +71,9 @@ def count_open_alarms(runtime: Runtime) -> int:
 
 
 def acknowledge(runtime: Runtime, alarm_id: int, *, by: str) -> Alarm:
-    """The first acknowledgement stands."""
     with runtime.database.write() as connection:
-        alarms.change(connection, alarm_id, STATUS["open"], acknowledged_at=runtime.clock(), acknowledged_by=by)
-        return _get(connection, alarm_id)
+        alarms.acknowledge(connection, alarm_id, by=by, now=runtime.clock())
+        return alarms.get(connection, alarm_id)
 
 
 def close(
@@ -87,16 +84,9 @@ def close(
         raise InvalidInputError("a label names the fault that was found, so it needs the finding 'confirmed'")
     now = runtime.clock()
     with runtime.database.write() as connection:
-        alarms.change(connection, alarm_id, STATUS["open"], acknowledged_at=now, acknowledged_by=by)
-        outcome = {"closed_at": now, "closed_by": by, "finding": finding, "label": label, "note": note}
-        closed_now = alarms.change(connection, alarm_id, STATUS["active"], **outcome)
-        alarm = _get(connection, alarm_id)
+        alarms.acknowledge(connection, alarm_id, by=by, now=now)
+        closed_now = alarms.close(connection, alarm_id, by=by, now=now, finding=finding, label=label, note=note)
+        alarm = alarms.get(connection, alarm_id)
     if not closed_now and (alarm.finding, alarm.label, alarm.note) != (finding, label, note):
         raise ConflictError(f"alarm {alarm_id} was already closed by {alarm.closed_by}, as {alarm.finding}")
     return alarm
-
-
-def _get(connection: Connection, alarm_id: int) -> Alarm:
-    for alarm in alarms.matching(connection, a.id == alarm_id):
-        return alarm
-    raise NotFoundError(f"there is no alarm {alarm_id}")

@@ -10,7 +10,8 @@ from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services import evidence
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import assessments, gearboxes, sampling
-from gearwatch.storage.tables import END_OF_TIME, EPOCH, MICROSECOND, snapshots
+from gearwatch.storage.instants import END_OF_TIME, EPOCH, MICROSECOND
+from gearwatch.storage.sampling import EVERY_SNAPSHOT
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,16 @@ def nearest_snapshot(runtime: Runtime, gearbox_id: str, moment: datetime | None)
     moment = moment or END_OF_TIME
     with runtime.database.read() as connection:
         key = gearboxes.get(connection, gearbox_id).key
-        around = [seek(connection, snapshots, key, moment) for seek in (sampling.last_until, sampling.first_from)]
+        around = [seek(connection, EVERY_SNAPSHOT, key, moment) for seek in (sampling.last_until, sampling.first_from)]
         at = min((each for each in around if each), key=lambda each: abs(each - moment), default=None)
         if at is None:
             return None
         return Place(
             captured_at=at,
-            first=sampling.first_from(connection, snapshots, key, EPOCH),
-            previous=sampling.last_until(connection, snapshots, key, at - MICROSECOND),
-            next=sampling.first_from(connection, snapshots, key, at + MICROSECOND),
-            last=sampling.last_until(connection, snapshots, key, END_OF_TIME),
+            first=sampling.first_from(connection, EVERY_SNAPSHOT, key, EPOCH),
+            previous=sampling.last_until(connection, EVERY_SNAPSHOT, key, at - MICROSECOND),
+            next=sampling.first_from(connection, EVERY_SNAPSHOT, key, at + MICROSECOND),
+            last=sampling.last_until(connection, EVERY_SNAPSHOT, key, END_OF_TIME),
             assessment=next(iter(assessments.at_times(connection, key, [at])), None),
         )
 

@@ -34,7 +34,7 @@ def deliver_next(runtime: Runtime, webhook: Webhook) -> bool:
         delivery = webhooks.next_due(connection, webhook.id, now=now)
         if delivery is None or not webhooks.claim(connection, delivery, until=now + CLAIM):
             return False
-        (alarm,) = alarms.matching(connection, alarms.a.id == delivery.alarm_id)
+        alarm = alarms.get(connection, delivery.alarm_id)
         row = gearboxes.get(connection, alarm.gearbox) if alarm.gearbox else None
     outcome = _held_back(alarm, row, now) or _attempt(runtime, webhook, delivery, alarm, row)
     with runtime.database.write() as connection:

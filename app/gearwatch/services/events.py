@@ -10,8 +10,7 @@ from gearwatch.services.refolding import fresh
 from gearwatch.services.runtime import Runtime
 from gearwatch.services.timing import check_moment
 from gearwatch.storage import events, gearboxes
-from gearwatch.storage.events import RecordedEvent, e
-from gearwatch.storage.gearboxes import g
+from gearwatch.storage.events import RecordedEvent
 
 
 def permission_for(kind: EventKind) -> Permission:
@@ -29,19 +28,19 @@ def record_event(runtime: Runtime, gearbox_id: str, spec: EventSpec, *, by: str)
         row = gearboxes.get(connection, gearbox_id)
         if event.channel and event.channel not in row.gearbox.vibration_channels:
             raise InvalidInputError(f"channel must be one of {', '.join(row.gearbox.vibration_channels)}")
-        gearboxes.mark_dirty(connection, g.key == row.key, event.at)
-        for known in events.recorded(connection, row.key, e.at == event.at, e.withdrawn_at.is_(None)):
+        gearboxes.lock(connection, row.key)
+        for known in events.standing_at(connection, row.key, event.at):
             if known.note == spec.note and all(getattr(known, name) == value for name, value in vars(event).items()):
                 return known, False
-        event_id = events.add(connection, row.key, event, note=spec.note, by=by, now=now)
-        (recorded,) = events.recorded(connection, row.key, e.id == event_id)
+        gearboxes.mark_dirty(connection, gearboxes.with_key(row.key), event.at)
+        recorded = events.add(connection, row.key, event, note=spec.note, by=by, now=now)
     fresh(runtime, gearbox_id)
     return recorded, True
 
 
 def get_event(runtime: Runtime, gearbox_id: str, event_id: int) -> RecordedEvent:
     with runtime.database.read() as connection:
-        for event in events.recorded(connection, gearboxes.get(connection, gearbox_id).key, e.id == event_id):
+        if event := events.find(connection, gearboxes.get(connection, gearbox_id).key, event_id):
             return event
     raise NotFoundError(f"gearbox {gearbox_id} has no event {event_id}")
 
@@ -54,6 +53,6 @@ def list_events(runtime: Runtime, gearbox_id: str) -> list[RecordedEvent]:
 def withdraw_event(runtime: Runtime, gearbox_id: str, event: RecordedEvent, *, by: str) -> None:
     """Everything after it is assessed again as if it had never been recorded."""
     with runtime.database.write() as connection:
-        gearboxes.mark_dirty(connection, g.id == gearbox_id, event.at)
+        gearboxes.mark_dirty(connection, gearboxes.with_key(gearboxes.get(connection, gearbox_id).key), event.at)
         events.withdraw(connection, event.id, by=by, now=runtime.clock())
     fresh(runtime, gearbox_id)

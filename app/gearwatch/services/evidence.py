@@ -11,8 +11,8 @@ from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services.analysis import load_snapshot
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import assessments, events, gearboxes, snapshots
+from gearwatch.storage.instants import END_OF_TIME, EPOCH
 from gearwatch.storage.snapshots import SnapshotRow
-from gearwatch.storage.tables import END_OF_TIME, EPOCH
 
 BASELINE_CANDIDATES = 300
 NEW_BASELINE = ("failure", "replacement", "baseline")

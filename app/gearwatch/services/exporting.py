@@ -17,8 +17,8 @@ from gearwatch.services.runtime import Runtime
 from gearwatch.storage import alarms, assessments, gearboxes, snapshots, waveforms
 from gearwatch.storage.alarms import Alarm
 from gearwatch.storage.gearboxes import GearboxRow
+from gearwatch.storage.instants import END_OF_TIME, EPOCH, MICROSECOND
 from gearwatch.storage.snapshots import SnapshotRow
-from gearwatch.storage.tables import END_OF_TIME, EPOCH, MICROSECOND
 
 COLUMNS = ("file", "gearbox", "gearbox_id", "captured_at", "sample_rate_hz", "speed_rpm", "unit", "load")
 SNAPSHOTS_PER_FINDING = 40
@@ -57,7 +57,7 @@ def each_snapshot(runtime: Runtime, row: GearboxRow, after: datetime, until: dat
 def export_findings(runtime: Runtime, write: Write) -> int:
     """For each confirmed alarm with a label: degraded snapshots from its spell, and some of the baseline before."""
     with runtime.database.read() as connection:
-        confirmed = alarms.matching(connection, alarms.a.finding == "confirmed", alarms.a.label.is_not(None))
+        confirmed = alarms.confirmed_with_a_label(connection)
     items = {(item.row.key, item.stored.captured_at): item for alarm in confirmed for item in _examples(runtime, alarm)}
     if not items:
         raise NotFoundError("no alarm on a degraded gearbox has been closed as confirmed with a label")

@@ -15,8 +15,8 @@ from gearwatch.services.health import Health, health_of
 from gearwatch.services.planning import get_recommendation, stored_recommendation
 from gearwatch.services.refolding import fresh
 from gearwatch.services.runtime import Runtime
-from gearwatch.storage import alarms, assessments, gearboxes, plans
-from gearwatch.storage.gearboxes import GearboxRow, g
+from gearwatch.storage import alarms, gearboxes, peaks, plans
+from gearwatch.storage.gearboxes import GearboxRow
 
 TREND_DAYS = 30
 CATCH_UP_BUDGET_S = 1.0
@@ -89,7 +89,7 @@ def get_fleet(
             connection, search=search, exactly=exactly, limit=limit, offset=offset, now=runtime.clock()
         )
         keys = [row.key for row in rows]
-        trends = assessments.recent_daily_peaks(connection, keys, days=TREND_DAYS)
+        trends = peaks.recent_daily_highs(connection, keys, days=TREND_DAYS)
         open_alarms = alarms.count_open(connection, keys)
         states, actions = gearboxes.count_by(connection, "state"), gearboxes.count_by(connection, "action")
     now = runtime.clock()
@@ -155,7 +155,7 @@ def forecast_fleet(runtime: Runtime, *, horizon_days: float) -> FleetForecast:
 
 def _catch_up(runtime: Runtime, deadline: float) -> None:
     with runtime.database.read() as connection:
-        dirty = gearboxes.due(connection, g.dirty_from.is_not(None), now=runtime.clock(), limit=200)
+        dirty = gearboxes.due(connection, gearboxes.DIRTY, now=runtime.clock(), limit=200)
     for gearbox_id in dirty:
         if (left_s := deadline - time.monotonic()) > 0:
             fresh(runtime, gearbox_id, budget_s=left_s)

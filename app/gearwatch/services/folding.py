@@ -15,9 +15,9 @@ from gearwatch.core.prognosis.priors import LifeSummary, TypePrior
 from gearwatch.core.signal.features import Features
 from gearwatch.inference.models import Models
 from gearwatch.services.alarms import record_episodes
-from gearwatch.storage import assessments, codec, folds, gearboxes, plans
+from gearwatch.storage import assessments, codec, folds, gearboxes, peaks, plans
 from gearwatch.storage.gearboxes import GearboxRow
-from gearwatch.storage.tables import MICROSECOND
+from gearwatch.storage.instants import MICROSECOND
 
 CHECKPOINT_EVERY = 128  # snapshots, which bounds the work that one late arrival causes
 
@@ -117,7 +117,7 @@ def store(
     if checkpoint_due:
         folds.add_checkpoint(connection, row.key, until, packed)
     assessments.add(connection, row.key, step.assessments)
-    assessments.mark_peaks(connection, row.key, after=after, until=until)
+    peaks.mark(connection, row.key, after=after, until=until)
     if step.alarms_moved or row.dirty_from is not None:
         standing = list(fold.watch.standing.values()) if caught_up else None
         record_episodes(connection, row.key, ended=step.ended_episodes, standing=standing, until=until, now=now)

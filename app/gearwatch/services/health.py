@@ -7,10 +7,10 @@ from gearwatch.core.assessment import Assessment
 from gearwatch.services.refolding import fresh
 from gearwatch.services.runtime import Runtime
 from gearwatch.services.timing import silence_limit
-from gearwatch.storage import assessments, plans
+from gearwatch.storage import assessments, peaks, plans
 from gearwatch.storage.gearboxes import GearboxRow
+from gearwatch.storage.instants import END_OF_TIME, EPOCH, MICROSECOND
 from gearwatch.storage.plans import GivenAdvice
-from gearwatch.storage.tables import END_OF_TIME, EPOCH, MICROSECOND
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +62,7 @@ def get_history(
     valid_until = row.dirty_from - MICROSECOND if row.dirty_from else END_OF_TIME
     until = min(until or END_OF_TIME, valid_until)
     with runtime.database.frozen() as connection:
-        times, thinned = assessments.chart_times(
-            connection, row.key, since=since or EPOCH, until=until, most=max_points
-        )
+        times, thinned = peaks.chart_times(connection, row.key, since=since or EPOCH, until=until, most=max_points)
         return History(assessments.at_times(connection, row.key, times), thinned, row.dirty_from is not None)
 
 

@@ -17,7 +17,7 @@ from gearwatch.services.refolding import catch_up
 from gearwatch.services.registry import get_spec, register
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import gearboxes
-from gearwatch.storage.tables import EPOCH
+from gearwatch.storage.instants import EPOCH
 
 
 @dataclass(frozen=True)

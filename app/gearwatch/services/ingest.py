@@ -18,9 +18,9 @@ from gearwatch.services.refolding import fresh
 from gearwatch.services.runtime import Runtime
 from gearwatch.services.timing import check_moment, silence_limit
 from gearwatch.storage import assessments, codec, gearboxes, snapshots, waveforms
-from gearwatch.storage.gearboxes import GearboxRow, Head, g
+from gearwatch.storage.gearboxes import GearboxRow, Head
+from gearwatch.storage.instants import EPOCH
 from gearwatch.storage.snapshots import SnapshotRow
-from gearwatch.storage.tables import EPOCH
 from gearwatch.storage.waveforms import StoredWaveform
 
 
@@ -109,7 +109,7 @@ def _commit_for_later(runtime: Runtime, row: GearboxRow, snapshot: Snapshot, arr
             _check_repeat(twin, snapshot, arrival.row.digest)
             return False
         _insert(connection, row, arrival)
-        gearboxes.mark_dirty(connection, g.key == row.key, at, latest_at=gearboxes.later(g.latest_at, at))
+        gearboxes.mark_unfolded_snapshot(connection, row.key, at)
     return True
 
 

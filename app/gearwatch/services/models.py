@@ -9,8 +9,7 @@ from gearwatch.inference.bundle import Bundle, BundleKind, zip_bundle
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import bundles, gearboxes
 from gearwatch.storage.bundles import Installation
-from gearwatch.storage.gearboxes import g
-from gearwatch.storage.tables import EPOCH
+from gearwatch.storage.instants import EPOCH
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def install_bundle(runtime: Runtime, gearbox_type: str, bundle: Bundle) -> Insta
     """The bundle is loaded first, so that one which cannot run is refused."""
     classifier, kind = runtime.models().with_bundle(bundle).classifier, bundle.manifest.kind
     with runtime.database.write(fleet_wide=True) as connection:
-        for row in gearboxes.matching(connection, g.type == gearbox_type):
+        for row in gearboxes.matching(connection, gearboxes.of_type(gearbox_type)):
             try:
                 if classifier:
                     classifier.check(row.gearbox)
@@ -58,4 +57,4 @@ def list_models(runtime: Runtime) -> InstalledModels:
 
 def _reassess(connection: Connection, gearbox_type: str) -> None:
     bundle_ids = bundles.ids_in_use(connection, gearbox_type)
-    gearboxes.mark_dirty(connection, g.type == gearbox_type, EPOCH, bundle_ids=bundle_ids, problem=None)
+    gearboxes.mark_dirty(connection, gearboxes.of_type(gearbox_type), EPOCH, bundle_ids=bundle_ids, problem=None)

@@ -16,9 +16,9 @@ from gearwatch.services.health import health_of
 from gearwatch.services.refolding import fresh
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import codec, gearboxes, lives, plans
-from gearwatch.storage.gearboxes import GearboxRow, g
+from gearwatch.storage.gearboxes import GearboxRow
+from gearwatch.storage.instants import EPOCH, MICROSECOND
 from gearwatch.storage.plans import StoredPlan
-from gearwatch.storage.tables import EPOCH, MICROSECOND
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def refresh_plan(runtime: Runtime, gearbox_id: str) -> None:
     recommendation = codec.encode(recommend(assessment, standing.outlook, stored.plan, row.gearbox))
     with runtime.database.write() as connection:
         gearboxes.change(connection, row.key, packed_recommendation=recommendation)
-        gearboxes.change(connection, row.key, g.revision == row.revision, plan_due=False, problem=None, retry_at=None)
+        done = {"plan_due": False, "problem": None, "retry_at": None}
+        gearboxes.change(connection, row.key, gearboxes.unchanged_since(row), **done)
         if stored.inputs_digest not in [each.inputs_digest for each in plans.recent(connection, row.key, limit=1)]:
             plans.add(connection, row.key, stored)
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from gearwatch.core.prognosis.priors import LifeSummary, learn_prior
 from gearwatch.storage import codec, gearboxes, lives
-from gearwatch.storage.tables import MICROSECOND
+from gearwatch.storage.instants import MICROSECOND
 
 
 def relearn_priors(connection: Connection, gearbox_type: str | None, *, since: datetime) -> None:
@@ -23,4 +23,4 @@ def relearn_priors(connection: Connection, gearbox_type: str | None, *, since: d
         if moment >= since
     }
     lives.supersede_priors(connection, gearbox_type, versions, since=since)
-    gearboxes.mark_dirty(connection, gearboxes.g.type == gearbox_type, since + MICROSECOND)
+    gearboxes.mark_dirty(connection, gearboxes.of_type(gearbox_type), since + MICROSECOND)

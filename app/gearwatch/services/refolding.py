@@ -16,8 +16,8 @@ from gearwatch.services.problems import note_problem
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import assessments, codec, events, folds, gearboxes, lives, snapshots
 from gearwatch.storage.gearboxes import GearboxRow, Head
+from gearwatch.storage.instants import END_OF_TIME, EPOCH
 from gearwatch.storage.snapshots import SnapshotRow
-from gearwatch.storage.tables import END_OF_TIME, EPOCH
 
 REQUEST_BUDGET_S = 15.0
 MOST_SNAPSHOTS_IN_A_REQUEST = 5000

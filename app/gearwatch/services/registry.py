@@ -12,8 +12,8 @@ from gearwatch.formats.gearbox_spec import GearboxSpec, check_gearbox_id
 from gearwatch.services.priors import relearn_priors
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import bundles, gearboxes, lives, snapshots
-from gearwatch.storage.gearboxes import GearboxRow, g
-from gearwatch.storage.tables import END_OF_TIME, EPOCH
+from gearwatch.storage.gearboxes import GearboxRow
+from gearwatch.storage.instants import END_OF_TIME, EPOCH
 
 
 def register(runtime: Runtime, gearbox_id: str, spec: GearboxSpec) -> bool:
@@ -47,7 +47,7 @@ def _rework(connection: Connection, row: GearboxRow, *, old: Gearbox) -> None:
     else:
         since = EPOCH
         _check_fits_history(connection, row, old)
-    gearboxes.mark_dirty(connection, g.key == row.key, since, problem=None)
+    gearboxes.mark_dirty(connection, gearboxes.with_key(row.key), since, problem=None)
     if row.type != old.type and (ended := lives.between(connection, row.key, after=EPOCH, until=END_OF_TIME)):
         for gearbox_type in (old.type, row.type):
             relearn_priors(connection, gearbox_type, since=min(ended))

@@ -16,9 +16,9 @@ from gearwatch.inference.models import Models, shipped_models
 from gearwatch.services.settings import Settings
 from gearwatch.storage import bundles, gearboxes
 from gearwatch.storage.database import Database
+from gearwatch.storage.instants import EPOCH
 from gearwatch.storage.migrate import open_database
 from gearwatch.storage.object_store import ObjectStore
-from gearwatch.storage.tables import EPOCH
 
 Clock = Callable[[], datetime]
 
@@ -80,6 +80,7 @@ def open_runtime(settings: Settings, clock: Clock = wall_clock) -> Iterator[Runt
     with open_database(settings.database) as database:
         runtime = Runtime(settings, database, clock)
         with database.write(fleet_wide=True) as connection:
-            gearboxes.mark_dirty(connection, gearboxes.g.release != runtime.release, EPOCH, release=runtime.release)
+            outdated = gearboxes.folded_by_other_than(runtime.release)
+            gearboxes.mark_dirty(connection, outdated, EPOCH, release=runtime.release)
         with runtime.compressors:
             yield runtime

@@ -10,7 +10,7 @@ from gearwatch.services.exporting import each_snapshot
 from gearwatch.services.runtime import open_runtime
 from gearwatch.services.settings import read_settings
 from gearwatch.storage import events, gearboxes
-from gearwatch.storage.tables import END_OF_TIME, EPOCH
+from gearwatch.storage.instants import END_OF_TIME, EPOCH
 
 Life = tuple[Gearbox, list[tuple[datetime, Features]], bool]
 

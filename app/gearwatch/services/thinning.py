@@ -29,7 +29,7 @@ def thin(runtime: Runtime, *, keep_days: float, dry_run: bool) -> Iterator[Thinn
     and a day either side of each alarm's start and of each event.
     """
     with runtime.database.read() as connection:
-        ids = [row.id for row in gearboxes.matching(connection, gearboxes.g.latest_at.is_not(None))]
+        ids = [row.id for row in gearboxes.matching(connection, gearboxes.HEARD_FROM)]
     for gearbox_id in ids:
         row = fresh(runtime, gearbox_id)
         if row.dirty_from or row.latest_at is None:
@@ -46,7 +46,7 @@ def _spare_waveforms(runtime: Runtime, row: GearboxRow, *, before: datetime) -> 
         sizes = waveforms.sizes(connection, row.key, before=before)
         kept = assessments.baseline_times(connection, row.key)
         judged = assessments.judged_times(connection, row.key)
-        marks = [alarm.started_at for alarm in alarms.matching(connection, alarms.a.gearbox_key == row.key)]
+        marks = [alarm.started_at for alarm in alarms.listed(connection, key=row.key)]
         marks += [event.at for event in events.recorded(connection, row.key)]
     preferred_first = sorted(sizes, key=lambda at: (at not in judged, at))
     kept |= set({at.date(): at for at in reversed(preferred_first)}.values())

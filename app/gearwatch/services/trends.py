@@ -14,8 +14,8 @@ from gearwatch.services.analysis import analysis_name, load_snapshot, same_measu
 from gearwatch.services.browsing import tracked
 from gearwatch.services.evidence import baseline_snapshot, examined
 from gearwatch.services.runtime import Runtime
-from gearwatch.storage import codec, gearboxes, sampling, snapshots, tables
-from gearwatch.storage.tables import END_OF_TIME, EPOCH
+from gearwatch.storage import codec, gearboxes, sampling, snapshots
+from gearwatch.storage.instants import END_OF_TIME, EPOCH
 
 MOST_FEATURES = 400
 MOST_WAVEFORMS = 65
@@ -39,7 +39,7 @@ def sampled_features(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
     with runtime.database.read() as connection:
         row = gearboxes.get(connection, gearbox_id)
         times = sampling.spread(
-            connection, tables.snapshots, row.key, since=since or EPOCH, until=END_OF_TIME, most=MOST_FEATURES
+            connection, sampling.EVERY_SNAPSHOT, row.key, since=since or EPOCH, until=END_OF_TIME, most=MOST_FEATURES
         )
         stored = snapshots.at_times(connection, row.key, times)
     models = runtime.models(row.bundle_ids)
@@ -55,7 +55,7 @@ def sampled_readings(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
     with runtime.database.read() as connection:
         row = gearboxes.get(connection, gearbox_id)
         times = sampling.spread(
-            connection, tables.waveforms, row.key, since=since or EPOCH, until=END_OF_TIME, most=MOST_WAVEFORMS
+            connection, sampling.WITH_WAVEFORM, row.key, since=since or EPOCH, until=END_OF_TIME, most=MOST_WAVEFORMS
         )
         stored = snapshots.at_times(connection, row.key, times)
     healthy = baseline_snapshot(runtime, gearbox_id, times[-1]) if times else None

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from gearwatch.services.runtime import Runtime
 from gearwatch.services.usage import storage_room
 from gearwatch.storage import alarms, gearboxes, webhooks
-from gearwatch.storage.gearboxes import g
 
 
 @dataclass(frozen=True)
@@ -29,10 +28,10 @@ def gauges(runtime: Runtime) -> list[Gauge]:
     space = {"used": room.database_bytes} | ({} if room.free_bytes is None else {"free": room.free_bytes})
     with runtime.database.read() as connection:
         backlog = {
-            "gearboxes_to_refold": gearboxes.count(connection, g.dirty_from.is_not(None)),
-            "gearboxes_failing": gearboxes.count(connection, g.problem.is_not(None)),
-            "gearboxes_silent": gearboxes.count(connection, g.silent_after < runtime.clock()),
-            "plans_due": gearboxes.count(connection, g.plan_due),
+            "gearboxes_to_refold": gearboxes.count(connection, gearboxes.DIRTY),
+            "gearboxes_failing": gearboxes.count(connection, gearboxes.FAILING),
+            "gearboxes_silent": gearboxes.count(connection, gearboxes.silent_at(runtime.clock())),
+            "plans_due": gearboxes.count(connection, gearboxes.PLAN_DUE),
             "alarms_open": sum(alarms.count_open(connection).values()),
             "deliveries_pending": webhooks.count_pending(connection),
         }

@@ -8,7 +8,6 @@ from gearwatch.services.runtime import Runtime
 from gearwatch.services.timing import silence_limit
 from gearwatch.services.usage import storage_room
 from gearwatch.storage import alarms, gearboxes
-from gearwatch.storage.gearboxes import g
 
 RAISE_AT_DAYS, CLEAR_AT_DAYS = 14, 21
 RAISE_AT_FREE_GB, CLEAR_AT_FREE_GB = 1.0, 1.5
@@ -17,8 +16,8 @@ RAISE_AT_FREE_GB, CLEAR_AT_FREE_GB = 1.0, 1.5
 def watch(runtime: Runtime) -> None:
     now = runtime.clock()
     with runtime.database.read() as connection:
-        silent = gearboxes.matching(connection, g.silent_after < now)
-        failing = gearboxes.matching(connection, g.problem.is_not(None))
+        silent = gearboxes.matching(connection, gearboxes.silent_at(now))
+        failing = gearboxes.matching(connection, gearboxes.FAILING)
         known_silent, known_full = alarms.standing(connection, "silent"), alarms.standing(connection, "storage")
     # While the service was down it could hear nobody, so each gearbox gets its whole limit after a start.
     unheard: dict[int | None, str] = {
@@ -50,6 +49,6 @@ def _hold(runtime: Runtime, cause: Cause, messages: Mapping[int | None, str]) ->
     with runtime.database.write(fleet_wide=True) as connection:
         standing = alarms.standing(connection, cause)
         for key in standing.keys() - messages.keys():
-            alarms.change(connection, standing[key], cleared_at=now)
+            alarms.set_cleared(connection, standing[key], now)
         for key in messages.keys() - standing.keys():
             open_alarm(connection, key, Episode(cause, messages[key], now), now=now)

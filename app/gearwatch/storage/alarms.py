@@ -8,13 +8,15 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, update
 
 from gearwatch.core.alarms import Cause, Episode
-from gearwatch.storage.tables import END_OF_TIME, alarms, gearboxes
+from gearwatch.core.errors import NotFoundError
+from gearwatch.storage.instants import END_OF_TIME
+from gearwatch.storage.tables import alarms, gearboxes
 
 AlarmStatus = Literal["open", "acknowledged", "closed"]
 AlarmFinding = Literal["confirmed", "no_fault", "sensor", "other"]
 
 a = alarms.c
-STATUS: dict[AlarmStatus | Literal["active"], ColumnElement[bool]] = {
+_STATUS: dict[AlarmStatus | Literal["active"], ColumnElement[bool]] = {
     "open": a.acknowledged_at.is_(None),
     "acknowledged": a.acknowledged_at.is_not(None) & a.closed_at.is_(None),
     "closed": a.closed_at.is_not(None),
@@ -50,10 +52,33 @@ def add(connection: Connection, key: int | None, episode: Episode, *, now: datet
     return alarm_id
 
 
-def matching(
-    connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+def get(connection: Connection, alarm_id: int) -> Alarm:
+    for alarm in _matching(connection, a.id == alarm_id):
+        return alarm
+    raise NotFoundError(f"there is no alarm {alarm_id}")
+
+
+def listed(
+    connection: Connection,
+    *,
+    key: int | None = None,
+    status: AlarmStatus | Literal["active"] | None = None,
+    cause: Cause | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> list[Alarm]:
     """Newest first."""
+    conditions = [column == value for column, value in ((a.gearbox_key, key), (a.cause, cause)) if value is not None]
+    return _matching(connection, *conditions, *([_STATUS[status]] if status else []), limit=limit, offset=offset)
+
+
+def confirmed_with_a_label(connection: Connection) -> list[Alarm]:
+    return _matching(connection, a.finding == "confirmed", a.label.is_not(None))
+
+
+def _matching(
+    connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None, offset: int = 0
+) -> list[Alarm]:
     columns = [column for column in alarms.columns if column is not a.gearbox_key]
     query = select(*columns, gearboxes.c.id.label("gearbox")).outerjoin_from(alarms, gearboxes).where(*conditions)
     return [
@@ -63,7 +88,7 @@ def matching(
 
 
 def overlapping(connection: Connection, key: int, episode: Episode) -> list[Alarm]:
-    return matching(
+    return _matching(
         connection,
         a.gearbox_key == key,
         a.cause == episode.cause,
@@ -85,13 +110,27 @@ def clear_others(
     connection.execute(update(alarms).where(*others).values(cleared_at=at))
 
 
-def change(connection: Connection, alarm_id: int, *conditions: ColumnElement[bool], **values: object) -> bool:
+def set_cleared(connection: Connection, alarm_id: int, at: datetime | None) -> None:
+    _change(connection, alarm_id, cleared_at=at)
+
+
+def acknowledge(connection: Connection, alarm_id: int, *, by: str, now: datetime) -> None:
+    """The first acknowledgement stands."""
+    _change(connection, alarm_id, _STATUS["open"], acknowledged_at=now, acknowledged_by=by)
+
+
+def close(connection: Connection, alarm_id: int, *, by: str, now: datetime, **outcome: str | None) -> bool:
+    """False if it was closed already."""
+    return _change(connection, alarm_id, _STATUS["active"], closed_at=now, closed_by=by, **outcome)
+
+
+def _change(connection: Connection, alarm_id: int, *conditions: ColumnElement[bool], **values: object) -> bool:
     return connection.execute(update(alarms).where(a.id == alarm_id, *conditions).values(values)).rowcount == 1
 
 
 def count_open(connection: Connection, keys: Collection[int] | None = None) -> dict[int | None, int]:
     """Unacknowledged alarms by gearbox key."""
-    query = select(a.gearbox_key, func.count()).where(STATUS["open"]).group_by(a.gearbox_key)
+    query = select(a.gearbox_key, func.count()).where(_STATUS["open"]).group_by(a.gearbox_key)
     if keys is not None:
         query = query.where(a.gearbox_key.in_(keys))
     return dict(connection.execute(query).all())

@@ -22,15 +22,23 @@ class RecordedEvent(Event):
     withdrawn_by: str | None
 
 
-def add(connection: Connection, key: int, event: Event, *, note: str | None, by: str, now: datetime) -> int:
+def add(connection: Connection, key: int, event: Event, *, note: str | None, by: str, now: datetime) -> RecordedEvent:
     values = {"at": event.at, "packed": codec.encode(event), "note": note, "recorded_at": now, "recorded_by": by}
-    event_id: int = connection.execute(insert(events).values(gearbox_key=key, **values).returning(e.id)).scalar_one()
-    return event_id
+    event_id = connection.execute(insert(events).values(gearbox_key=key, **values).returning(e.id)).scalar_one()
+    return recorded(connection, key, e.id == event_id)[0]
 
 
 def withdraw(connection: Connection, event_id: int, *, by: str, now: datetime) -> None:
     this = update(events).where(e.id == event_id, e.withdrawn_at.is_(None))
     connection.execute(this.values(withdrawn_at=now, withdrawn_by=by))
+
+
+def find(connection: Connection, key: int, event_id: int) -> RecordedEvent | None:
+    return next(iter(recorded(connection, key, e.id == event_id)), None)
+
+
+def standing_at(connection: Connection, key: int, moment: datetime) -> list[RecordedEvent]:
+    return recorded(connection, key, e.at == moment, e.withdrawn_at.is_(None))
 
 
 def recorded(connection: Connection, key: int, *conditions: ColumnElement[bool]) -> list[RecordedEvent]:

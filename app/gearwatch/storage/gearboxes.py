@@ -13,9 +13,17 @@ from gearwatch.core.errors import NotFoundError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.formats.gearbox_spec import GearboxSpec
 from gearwatch.storage import codec, prepared
-from gearwatch.storage.tables import Instant, folds, gearboxes, priors
+from gearwatch.storage.instants import Instant
+from gearwatch.storage.tables import folds, gearboxes, priors
 
 g = gearboxes.c
+
+Which = ColumnElement[bool]
+DIRTY: Which = g.dirty_from.is_not(None)
+FAILING: Which = g.problem.is_not(None)
+HEARD_FROM: Which = g.latest_at.is_not(None)
+PLAN_DUE: Which = g.plan_due
+READY_TO_PLAN: Which = PLAN_DUE & g.dirty_from.is_(None)
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,8 @@ class Head:
     packed_prior: bytes | None
 
 
-ROW = [g[name] for name in GearboxRow.__dataclass_fields__]
-_BY_ID = select(*ROW).where(g.id == bindparam("id"))
+_ROW = [g[name] for name in GearboxRow.__dataclass_fields__]
+_BY_ID = select(*_ROW).where(g.id == bindparam("id"))
 _PRIOR = (
     select(priors.c.packed)
     .where(priors.c.type == g.type, priors.c.superseded.is_(False), priors.c.effective_after < bindparam("at"))
@@ -72,6 +80,26 @@ _SWAP = update(gearboxes).where(g.key == bindparam("old_key"), g.revision == bin
 @lru_cache(maxsize=4096)
 def _parse_spec(spec: str) -> Gearbox:
     return GearboxSpec.model_validate_json(spec).to_core()
+
+
+def with_key(key: int) -> Which:
+    return g.key == key
+
+
+def of_type(gearbox_type: str) -> Which:
+    return g.type == gearbox_type
+
+
+def silent_at(now: datetime) -> Which:
+    return g.silent_after < now
+
+
+def folded_by_other_than(release: str) -> Which:
+    return g.release != release
+
+
+def unchanged_since(row: GearboxRow) -> Which:
+    return g.revision == row.revision
 
 
 def find(connection: Connection, gearbox_id: str) -> GearboxRow | None:
@@ -105,31 +133,33 @@ def swap(connection: Connection, row: GearboxRow, **values: object) -> bool:
     return prepared.write(connection, _SWAP, guard | values) == 1
 
 
-def change(connection: Connection, key: int, *conditions: ColumnElement[bool], **values: object) -> bool:
+def change(connection: Connection, key: int, *conditions: Which, **values: object) -> bool:
     """Update and lock the row, without disturbing a fold in progress."""
     return connection.execute(update(gearboxes).where(g.key == key, *conditions).values(values)).rowcount == 1
 
 
-def mark_dirty(connection: Connection, which: ColumnElement[bool], since: datetime, **values: object) -> None:
+def lock(connection: Connection, key: int) -> None:
+    """Make other writers of this gearbox wait until the transaction ends."""
+    connection.execute(select(g.key).where(g.key == key).with_for_update(key_share=True))
+
+
+def mark_dirty(connection: Connection, which: Which, since: datetime, **values: object) -> None:
     """Have these gearboxes folded again from `since`, and make any fold in progress start again."""
-    earliest = earlier(g.dirty_from, since)
+    earliest = case((g.dirty_from < since, g.dirty_from), else_=literal(since, Instant))
     changes = {"dirty_from": earliest, "revision": g.revision + 1, "retry_at": None} | values
     connection.execute(update(gearboxes).where(which).values(changes))
 
 
-def earlier(column: ColumnElement[datetime], moment: datetime) -> ColumnElement[datetime]:
-    return case((column < moment, column), else_=literal(moment, Instant))
+def mark_unfolded_snapshot(connection: Connection, key: int, captured_at: datetime) -> None:
+    newest = case((g.latest_at > captured_at, g.latest_at), else_=literal(captured_at, Instant))
+    mark_dirty(connection, with_key(key), captured_at, latest_at=newest)
 
 
-def later(column: ColumnElement[datetime], moment: datetime) -> ColumnElement[datetime]:
-    return case((column > moment, column), else_=literal(moment, Instant))
+def matching(connection: Connection, *conditions: Which) -> list[GearboxRow]:
+    return [GearboxRow(*row) for row in connection.execute(select(*_ROW).where(*conditions).order_by(g.id))]
 
 
-def matching(connection: Connection, *conditions: ColumnElement[bool]) -> list[GearboxRow]:
-    return [GearboxRow(*row) for row in connection.execute(select(*ROW).where(*conditions).order_by(g.id))]
-
-
-def due(connection: Connection, condition: ColumnElement[bool], *, now: datetime, limit: int) -> Sequence[str]:
+def due(connection: Connection, condition: Which, *, now: datetime, limit: int) -> Sequence[str]:
     """Ids that need background work, the most urgent first, leaving out those that wait after a failure."""
     ready = or_(g.retry_at.is_(None), g.retry_at <= now)
     return connection.scalars(select(g.id).where(condition, ready).order_by(g.urgency.desc()).limit(limit)).all()
@@ -148,14 +178,14 @@ def page(
     conditions = [g[name] == value for name, value in exactly.items()]
     if search:
         conditions.append(or_(*(text.icontains(search, autoescape=True) for text in (g.id, g.type, g.description))))
-    unwatched = case(((g.action == "none") & (g.silent_after < now), 1), else_=0)
+    unwatched = case(((g.action == "none") & silent_at(now), 1), else_=0)
     order = ((g.action == "none").asc(), unwatched.desc(), g.urgency.desc(), g.id)
     keys = select(g.key).where(*conditions).order_by(*order).limit(limit).offset(offset)
-    rows = connection.execute(select(*ROW).where(g.key.in_(keys)).order_by(*order)).all()
+    rows = connection.execute(select(*_ROW).where(g.key.in_(keys)).order_by(*order)).all()
     return [GearboxRow(*row) for row in rows], count(connection, *conditions)
 
 
-def count(connection: Connection, *conditions: ColumnElement[bool]) -> int:
+def count(connection: Connection, *conditions: Which) -> int:
     return connection.execute(select(func.count()).select_from(gearboxes).where(*conditions)).scalar_one()
 
 

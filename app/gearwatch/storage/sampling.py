@@ -4,7 +4,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Table, bindparam, func, select
 
-from gearwatch.storage.tables import Instant
+from gearwatch.storage.instants import Instant
+from gearwatch.storage.tables import snapshots, waveforms
+
+EVERY_SNAPSHOT, WITH_WAVEFORM = snapshots, waveforms  # the choices of `table`
 
 
 def first_from(connection: Connection, table: Table, key: int, moment: datetime) -> datetime | None:
