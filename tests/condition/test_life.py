@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from condition.rig import SPALL, TOOTH, WEAR, Rig, actions, gains, states
-from gearwatch.core.condition.tracking import Tracker, baseline_for, observe
+from gearwatch.core.condition.tracking import Tracker, observe
 from gearwatch.simulation import Fault
 from gearwatch.storage import codec
 
@@ -95,14 +95,6 @@ def test_the_state_stays_small_however_long_the_wear_lasts():
     rig = Rig(channels=tuple("abcd")).worn()
     rig.run(200, 0.5, load=0.5)
     assert len(codec.encode(rig.tracker)) < 20_000
-
-
-def test_the_baseline_can_be_drawn_beside_a_snapshot():
-    rig = Rig().commissioned()
-    levels, baseline = rig.fed[-1][1].levels, baseline_for(rig.tracker, 1500, 1.0)
-    assert baseline.band_edges_hz == levels.band_edges_hz
-    assert np.abs(baseline.bands_db - levels.bands_db).mean() < 1.5
-    assert baseline_for(Tracker(), 1500, None) is None
 
 
 @pytest.mark.parametrize(

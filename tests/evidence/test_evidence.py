@@ -20,12 +20,16 @@ PAIR = Gearbox(("a",), 1500, stages=(ParallelStage(23, 39),))
 PLANETARY = Gearbox(("a",), 1200, stages=(PlanetaryStage(31, 31, 95, 3),), bearings=(BEARING,))
 
 
-def run(function, gearbox, *channels):
-    return function(np.column_stack(channels), sample_rate_hz=RATE_HZ, speed_rpm=gearbox.speed_rpm, gearbox=gearbox)
+def examined(gearbox, *channels):
+    return examine(tracked(gearbox, *channels))
+
+
+def tracked(gearbox, *channels):
+    return track(np.column_stack(channels), sample_rate_hz=RATE_HZ, speed_rpm=gearbox.speed_rpm, gearbox=gearbox)
 
 
 def test_one_g_at_100_hz_has_the_levels_of_a_sine():
-    (channel,) = run(examine, BARE, np.sin(2 * np.pi * 100 * TIME_S)).channels
+    (channel,) = examined(BARE, np.sin(2 * np.pi * 100 * TIME_S)).channels
     assert (channel.rms_g, channel.peak_g) == pytest.approx((0.5**0.5, 1), rel=1e-4)
     assert (channel.crest_factor, channel.kurtosis) == pytest.approx((2**0.5, 1.5), rel=1e-4)
     assert channel.velocity_rms_mm_s == pytest.approx(11.0364, rel=1e-3)
@@ -49,13 +53,13 @@ def test_the_zone_changes_at_each_limit(machine_class, limits):
 def test_a_modulated_resonance_shows_at_the_outer_race_line_only():
     signal = (1 + 0.3 * np.cos(2 * np.pi * 84 * TIME_S)) * np.sin(2 * np.pi * 5000 * TIME_S)
     signal += np.random.default_rng(0).normal(0, 0.05, RATE_HZ)
-    lines = {line.site: line for line in run(examine, BARE, signal).bearing_lines}
+    lines = {line.site: line for line in examined(BARE, signal).bearing_lines}
     outer = lines.pop("outer race")
     assert (outer.expected_hz, outer.frequency_hz) == pytest.approx((83.9012, 84), abs=1e-3)
     assert outer.amplitude_g == pytest.approx(0.3, rel=0.03)
     assert outer.prominence_db > 30
     assert max(line.prominence_db for line in lines.values()) < 12
-    assert envelope_spectrum(run(track, BARE, signal)).amplitude_g.max() == pytest.approx(0.3, rel=0.03)
+    assert envelope_spectrum(tracked(BARE, signal)).amplitude_g.max() == pytest.approx(0.3, rel=0.03)
 
 
 @pytest.mark.parametrize("pulses_per_revolution", [1, 60])
@@ -64,7 +68,7 @@ def test_a_tachometer_keeps_the_mesh_sharp_through_a_run_up(pulses_per_revolutio
     pulses = 5.0 * (turns * pulses_per_revolution % 1 < 0.3)
     pulses[(turns > 9.9) & (turns < 10.5)] = 0  # a dropout
     gearbox = replace(PAIR, channels=("t", "a"), tachometer=Tachometer("t", pulses_per_revolution), speed_rpm=1000)
-    snapshot = run(track, gearbox, pulses, np.cos(2 * np.pi * 23 * turns))
+    snapshot = tracked(gearbox, pulses, np.cos(2 * np.pi * 23 * turns))
     assert (snapshot.rotation.source, snapshot.speed_rpm) == ("tachometer", pytest.approx(1500, rel=1e-3))
     assert np.abs(synchronous_average(snapshot, part="stage1.driver").lines[0, 23]) == pytest.approx(1, abs=0.02)
     by_order = order_spectrum(snapshot)
@@ -74,17 +78,17 @@ def test_a_tachometer_keeps_the_mesh_sharp_through_a_run_up(pulses_per_revolutio
 
 def test_without_a_tachometer_the_average_follows_the_mesh_phase():
     turns = 25 * TIME_S + 0.015 * np.sin(2 * np.pi * TIME_S)
-    snapshot = run(track, PAIR, np.cos(2 * np.pi * 23 * turns) + 0.3 * np.cos(2 * np.pi * 101 * turns))
+    snapshot = tracked(PAIR, np.cos(2 * np.pi * 23 * turns) + 0.3 * np.cos(2 * np.pi * 101 * turns))
     assert snapshot.rotation.source == "mesh_phase"
     assert np.abs(synchronous_average(snapshot, part="stage1.driver").lines[0, 101]) == pytest.approx(0.3, rel=0.03)
 
 
 def test_noise_is_not_tracked():
-    assert run(examine, PAIR, np.random.default_rng(0).normal(size=RATE_HZ)).angle_source == "steady_speed"
+    assert examined(PAIR, np.random.default_rng(0).normal(size=RATE_HZ)).angle_source == "steady_speed"
 
 
 def test_a_thinned_spectrum_keeps_its_lines():
-    spectrum = amplitude_spectrum(run(track, BARE, 2 * np.sin(2 * np.pi * 777 * TIME_S)), max_points=500)
+    spectrum = amplitude_spectrum(tracked(BARE, 2 * np.sin(2 * np.pi * 777 * TIME_S)), max_points=500)
     assert spectrum.amplitude_g.shape == (1, 500)
     assert spectrum.amplitude_g.max() == pytest.approx(2, rel=1e-3)
     assert spectrum.frequency_hz[spectrum.amplitude_g.argmax()] == pytest.approx(777, abs=10)
@@ -92,13 +96,13 @@ def test_a_thinned_spectrum_keeps_its_lines():
 
 def test_a_part_that_is_too_slow_has_no_indicators_and_says_what_it_needs():
     signal = np.random.default_rng(0).normal(size=RATE_HZ)
-    evidence = run(examine, replace(PAIR, speed_rpm=300, stages=(ParallelStage(23, 200),)), signal)
+    evidence = examined(replace(PAIR, speed_rpm=300, stages=(ParallelStage(23, 200),)), signal)
     assert [bool(gear.indicators) for gear in evidence.gears] == [True, False]
     assert [(part.part, part.needs_duration_s > 5) for part in evidence.unassessable] == [("stage1.driven", True)]
 
 
 def test_an_average_that_cannot_be_made_says_why():
-    snapshot = run(track, replace(PAIR, speed_rpm=30), TIME_S)
+    snapshot = tracked(replace(PAIR, speed_rpm=30), TIME_S)
     with pytest.raises(InvalidInputError, match="whole revolution"):
         synchronous_average(snapshot, part="stage1.driver")
     with pytest.raises(NotFoundError):
@@ -133,5 +137,5 @@ def test_every_value_is_a_finite_plain_number_or_none(level_g, channels, rate_hz
         names, 1200, stages=stages, bearings=(BEARING,), tachometer=Tachometer("s1") if channels == 3 else None
     )
     samples = np.random.default_rng(0).normal(0, level_g, (round(rate_hz * duration_s), channels)).astype(np.float32)
-    evidence = examine(samples, sample_rate_hz=rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)
+    evidence = examine(track(samples, sample_rate_hz=rate_hz, speed_rpm=speed_rpm, gearbox=gearbox))
     assert len(json.loads(json.dumps(asdict(evidence), allow_nan=False))["channels"]) == len(gearbox.vibration_channels)

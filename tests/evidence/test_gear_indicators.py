@@ -5,6 +5,7 @@ from gearwatch.core.gearbox import Gearbox, ParallelStage, PlanetaryStage
 from gearwatch.core.signal.averaging import GearAverage
 from gearwatch.core.signal.evidence import examine
 from gearwatch.core.signal.indicators import gear_indicators
+from gearwatch.core.signal.tracked import track
 from gearwatch.simulation import Fault, Machine, snapshot
 
 RATE_HZ = 20_000
@@ -18,7 +19,9 @@ def of_average(waveform, *, teeth=32, baseline=()):
 
 
 def of_signal(signal, gearbox):
-    evidence = examine(signal.reshape(-1, 1), sample_rate_hz=RATE_HZ, speed_rpm=gearbox.speed_rpm, gearbox=gearbox)
+    evidence = examine(
+        track(signal.reshape(-1, 1), sample_rate_hz=RATE_HZ, speed_rpm=gearbox.speed_rpm, gearbox=gearbox)
+    )
     return {gear.part: gear.indicators[0] for gear in evidence.gears}
 
 

@@ -6,14 +6,14 @@ import pytest
 
 from gearwatch.core.assessment import ACTIONS_BY_URGENCY, Diagnosis
 from gearwatch.core.gearbox import Costs, Gearbox
-from gearwatch.core.planning.actions import Advice, advise
+from gearwatch.core.planning.actions import StandingAction, advise
 from gearwatch.core.prognosis.priors import TypePrior
 from gearwatch.core.prognosis.wear import add_measurement, start_wear
 from gearwatch.core.prognosis.wiener import forecast_wear
 
 GEARBOX = Gearbox(channels=("a",), speed_rpm=1000, lead_time_hours=2)
 HEALTHY_HOURS = 3000
-NO_ADVICE = Advice()
+NO_ADVICE = StandingAction()
 
 
 @cache
@@ -79,7 +79,7 @@ def test_where_failing_costs_no_more_there_is_no_hurry():
 
 
 def test_the_advice_stands_until_the_index_falls_well_back():
-    standing = Advice("replace_now", 0.4)
+    standing = StandingAction("replace_now", 0.4)
     assert (action(0.3, 5000, standing=standing), action(0.2, 5000, standing=standing)) == ("replace_now", "inspect")
 
 

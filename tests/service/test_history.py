@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from gearwatch.core.assessment import Assessment
-from gearwatch.storage import assessments, gearboxes
+from gearwatch.services import evidence
+from gearwatch.storage import assessments, gearboxes, peaks
 from support.plant import moment, stamp
 
 
@@ -17,7 +18,7 @@ def long_history(site):
     with site.runtime.database.write() as connection:
         key = gearboxes.get(connection, "box").key
         assessments.add(connection, key, made)
-        assessments.mark_peaks(connection, key, after=moment(0), until=made[-1].captured_at)
+        peaks.mark(connection, key, after=moment(0), until=made[-1].captured_at)
     return site
 
 
@@ -47,6 +48,15 @@ def test_peaks_made_snapshot_by_snapshot_are_those_of_a_refold(site):
     assert few == site.get("history", gearbox="backwards", max_points=10)
     highest = lambda points: max(each["health_index"] or 0 for each in points)  # noqa: E731
     assert highest(few["assessments"]) == highest(site.history())
+
+
+@pytest.mark.parametrize("kind", ["replacement", "repair"])
+def test_a_snapshot_is_shown_beside_the_baseline_that_it_was_judged_by(site, kind):
+    site.register()
+    site.run(range(90), age=0)
+    site.event(kind, 40.5)
+    assert evidence.open_snapshot(site.runtime, "box", moment(40)).baseline_at < moment(30)
+    assert moment(40) < evidence.open_snapshot(site.runtime, "box", moment(89)).baseline_at < moment(71)
 
 
 def test_an_answer_from_an_old_snapshot_says_that_it_is_stale(site):

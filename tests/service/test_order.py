@@ -79,6 +79,16 @@ def test_a_late_snapshot_is_folded_from_the_checkpoint_before_it(site, folded):
     assert len(folded) == 101 - 80
 
 
+def test_an_event_that_is_sent_again_starts_no_refold(site, folded):
+    site.register()
+    site.run(range(30))
+    first = site.event("inspection", 10)
+    folded.clear()
+    assert site.event("inspection", 10) == first
+    assert site.get("health")["state"] == "healthy"
+    assert not folded
+
+
 def test_a_restart_changes_nothing(settings):
     with open_site(settings) as site:
         expected = orderly(site)

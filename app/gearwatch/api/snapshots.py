@@ -48,4 +48,4 @@ def npy_download(snapshot: Snapshot, gearbox: Gearbox, *, name: str) -> Response
 @router.get("/{captured_at}/evidence", dependencies=[may_read])
 def get_evidence(gearbox_id: GearboxId, captured_at: Moment, runtime: Service) -> SnapshotEvidence:
     """Refined speed, levels and velocity zones by channel, indicators by gear, and bearing lines."""
-    return evidence.get_evidence(runtime, gearbox_id, captured_at)
+    return evidence.open_snapshot(runtime, gearbox_id, captured_at).evidence

@@ -1,13 +1,9 @@
-"""Find a snapshot by its rough time, and open it beside its baseline."""
+"""Find a snapshot by its rough time, with its neighbours."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from gearwatch.core.assessment import Assessment
-from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.tracked import TrackedSnapshot, track
-from gearwatch.core.signal.waveform import Snapshot
-from gearwatch.services import evidence
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import assessments, gearboxes, sampling
 from gearwatch.storage.instants import END_OF_TIME, EPOCH, MICROSECOND
@@ -24,16 +20,6 @@ class Place:
     next: datetime | None
     last: datetime | None
     assessment: Assessment | None
-
-
-@dataclass(frozen=True)
-class Opened:
-    """`baseline` is the snapshot taken at `baseline_at`, in the same life's baseline and at the nearest duty."""
-
-    posted: Snapshot
-    tracked: TrackedSnapshot
-    baseline: TrackedSnapshot | None
-    baseline_at: datetime | None
 
 
 def nearest_snapshot(runtime: Runtime, gearbox_id: str, moment: datetime | None) -> Place | None:
@@ -53,16 +39,3 @@ def nearest_snapshot(runtime: Runtime, gearbox_id: str, moment: datetime | None)
             last=sampling.last_until(connection, EVERY_SNAPSHOT, key, END_OF_TIME),
             assessment=next(iter(assessments.at_times(connection, key, [at])), None),
         )
-
-
-def open_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> Opened:
-    with runtime.turn_to_examine():
-        gearbox, snapshot = evidence.get_snapshot(runtime, gearbox_id, captured_at)
-        baseline_at, baseline = evidence.baseline_snapshot(runtime, gearbox_id, captured_at) or (None, None)
-        beside = tracked(baseline, gearbox) if baseline else None
-        return Opened(snapshot, tracked(snapshot, gearbox), beside, baseline_at)
-
-
-def tracked(snapshot: Snapshot, gearbox: Gearbox) -> TrackedSnapshot:
-    speed_rpm = gearbox.speed_rpm if snapshot.speed_rpm is None else snapshot.speed_rpm
-    return track(snapshot.in_g(gearbox), sample_rate_hz=snapshot.sample_rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)

@@ -6,6 +6,7 @@ from datetime import datetime
 from gearwatch.core.errors import NotFoundError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.evidence import SnapshotEvidence, examine
+from gearwatch.core.signal.tracked import TrackedSnapshot, track_snapshot
 from gearwatch.core.signal.units import Unit
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services.analysis import load_snapshot
@@ -15,7 +16,7 @@ from gearwatch.storage.instants import END_OF_TIME, EPOCH
 from gearwatch.storage.snapshots import SnapshotRow
 
 BASELINE_CANDIDATES = 300
-NEW_BASELINE = ("failure", "replacement", "baseline")
+NEW_BASELINE = ("failure", "replacement", "repair", "baseline")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,17 @@ class SnapshotSummary:
     unit: Unit
     speed_rpm: float | None
     load: float | None
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`baseline` is the snapshot taken at `baseline_at`, in the same life's baseline and at the nearest duty."""
+
+    posted: Snapshot
+    tracked: TrackedSnapshot
+    evidence: SnapshotEvidence
+    baseline: TrackedSnapshot | None
+    baseline_at: datetime | None
 
 
 def list_snapshots(runtime: Runtime, gearbox_id: str, *, until: datetime | None, limit: int) -> list[SnapshotSummary]:
@@ -46,11 +58,14 @@ def get_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> tu
     return row.gearbox, snapshot
 
 
-def get_evidence(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> SnapshotEvidence:
+def open_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> Opened:
     with runtime.turn_to_examine():
         gearbox, snapshot = get_snapshot(runtime, gearbox_id, captured_at)
-        reference = baseline_snapshot(runtime, gearbox_id, captured_at)
-        return examined(snapshot, gearbox, baseline=examined(reference[1], gearbox) if reference else None)
+        baseline_at, healthy = baseline_snapshot(runtime, gearbox_id, captured_at) or (None, None)
+        tracked = track_snapshot(snapshot, gearbox)
+        baseline = track_snapshot(healthy, gearbox) if healthy else None
+        evidence = examine(tracked, baseline=examine(baseline) if baseline else None)
+        return Opened(snapshot, tracked, evidence, baseline, baseline_at)
 
 
 def baseline_snapshot(runtime: Runtime, gearbox_id: str, captured_at: datetime) -> tuple[datetime, Snapshot] | None:
@@ -76,13 +91,3 @@ def _duty_gap(this: SnapshotRow, other: SnapshotRow, usual_rpm: float) -> float:
     """A tenth of the usual speed counts as much as half the rated load."""
     speed_gap = abs((this.speed_rpm or usual_rpm) - (other.speed_rpm or usual_rpm)) / usual_rpm
     return 10 * speed_gap + 2 * abs((this.load or 0) - (other.load or 0))
-
-
-def examined(snapshot: Snapshot, gearbox: Gearbox, baseline: SnapshotEvidence | None = None) -> SnapshotEvidence:
-    return examine(
-        snapshot.in_g(gearbox),
-        sample_rate_hz=snapshot.sample_rate_hz,
-        speed_rpm=gearbox.speed_rpm if snapshot.speed_rpm is None else snapshot.speed_rpm,
-        gearbox=gearbox,
-        baseline=baseline,
-    )

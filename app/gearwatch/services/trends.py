@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.evidence import SnapshotEvidence
+from gearwatch.core.signal.evidence import SnapshotEvidence, examine
 from gearwatch.core.signal.features import Features
 from gearwatch.core.signal.plots import Spectrum, amplitude_spectrum, envelope_spectrum
+from gearwatch.core.signal.tracked import track_snapshot
 from gearwatch.core.signal.waveform import Snapshot
 from gearwatch.services.analysis import analysis_name, load_snapshot, same_measurements
-from gearwatch.services.browsing import tracked
-from gearwatch.services.evidence import baseline_snapshot, examined
+from gearwatch.services.evidence import baseline_snapshot
 from gearwatch.services.runtime import Runtime
 from gearwatch.storage import codec, gearboxes, sampling, snapshots
 from gearwatch.storage.instants import END_OF_TIME, EPOCH
@@ -59,7 +59,7 @@ def sampled_readings(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
         )
         stored = snapshots.at_times(connection, row.key, times)
     healthy = baseline_snapshot(runtime, gearbox_id, times[-1]) if times else None
-    anchor = _read(*healthy, row.gearbox, None).evidence if healthy else None
+    anchor = examine(track_snapshot(healthy[1], row.gearbox)) if healthy else None
     readings: list[Reading] = []
     deadline = time.monotonic() + WAVEFORM_BUDGET_S
     for position in coarse_to_fine(range(len(stored))):
@@ -80,7 +80,7 @@ def coarse_to_fine(positions: Sequence[int]) -> Iterator[int]:
 
 
 def _read(captured_at: datetime, snapshot: Snapshot, gearbox: Gearbox, anchor: SnapshotEvidence | None) -> Reading:
-    signal = tracked(snapshot, gearbox)
-    evidence = examined(snapshot, gearbox, anchor)
+    signal = track_snapshot(snapshot, gearbox)
+    evidence = examine(signal, baseline=anchor)
     spectrum = amplitude_spectrum(signal, max_points=SPECTRUM_POINTS)
     return Reading(captured_at, spectrum, envelope_spectrum(signal, max_points=ENVELOPE_POINTS), evidence)

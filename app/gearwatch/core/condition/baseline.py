@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gearwatch.core.arrays import Booleans, Floats, Integers
-from gearwatch.core.condition.profile import BANDS, ENVELOPE
 from gearwatch.core.signal.features import Features
-from gearwatch.core.signal.levels import BAND_EDGES_HZ
 
 ENOUGH_SNAPSHOTS = 10
 MAX_COUNT = 60_000
@@ -75,19 +73,6 @@ class Baseline:
         return np.maximum(self.sd_db.astype(np.float32), np.float32(LEAST_SD_DB))
 
 
-@dataclass(frozen=True)
-class BaselineSpectra:
-    """For display: channels x bands in dB re 1 g², with NaN where a channel has no baseline yet."""
-
-    speed_rpm: float
-    load: float
-    snapshots: int
-    band_edges_hz: tuple[float, ...]
-    bands_db: Floats
-    envelope_edges_hz: tuple[float, ...]
-    envelope_db: Floats
-
-
 def duty_of(features: Features) -> Duty:
     load = 1.0 if features.load is None else features.load
     return Duty(features.speed_rpm, load, features.sample_rate_hz, features.duration_s)
@@ -137,19 +122,3 @@ def with_baseline(baselines: tuple[Baseline, ...], old: Baseline | None, new: Ba
         return (*baselines, new)
     replaced = old or min(baselines, key=lambda baseline: baseline.snapshots)
     return (*(baseline for baseline in baselines if baseline is not replaced), new)
-
-
-def spectra_of(baseline: Baseline) -> BaselineSpectra:
-    def measured(part: slice) -> Floats:
-        return baseline.known_mean_db[:, part][:, : len(np.trim_zeros(baseline.count[:, part].max(axis=0), "b"))]
-
-    bands_db, envelope_db = measured(BANDS), measured(ENVELOPE)
-    return BaselineSpectra(
-        speed_rpm=baseline.duty.speed_rpm,
-        load=baseline.duty.load,
-        snapshots=baseline.snapshots,
-        band_edges_hz=BAND_EDGES_HZ[: bands_db.shape[1] + 1],
-        bands_db=bands_db,
-        envelope_edges_hz=BAND_EDGES_HZ[: envelope_db.shape[1] + 1],
-        envelope_db=envelope_db,
-    )

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from gearwatch.core.condition.baseline import BaselineSpectra, Duty, find, spectra_of
-from gearwatch.core.condition.commissioning import main_baseline
 from gearwatch.core.condition.state import Context, Tracker
 from gearwatch.core.events import Event
 from gearwatch.core.prognosis.forecast import Forecast
@@ -80,13 +78,3 @@ def usual_life_hours(context: Context) -> LogNormal | None:
 
 def life_with_mean(hours: float) -> LogNormal:
     return LogNormal(hours * math.exp(-(LIFE_LOG_SD**2) / 2), LIFE_LOG_SD)
-
-
-def baseline_for(tracker: Tracker, speed_rpm: float, load: float | None) -> BaselineSpectra | None:
-    """The baseline of the nearest duty that has one."""
-    main = main_baseline(tracker.condition)
-    if main is None or speed_rpm <= 0:
-        return None
-    duty = Duty(speed_rpm, 1.0 if load is None else load, main.duty.sample_rate_hz, main.duty.duration_s)
-    _, ready = find(tracker.condition.baselines, duty)
-    return spectra_of(ready) if ready else None

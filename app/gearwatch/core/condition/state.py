@@ -14,7 +14,7 @@ from gearwatch.core.condition.trend import Trend
 from gearwatch.core.diagnosis.tracking import DiagnosisModel, Evidence
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.planning.actions import Advice
+from gearwatch.core.planning.actions import StandingAction
 from gearwatch.core.prognosis.priors import TypePrior
 from gearwatch.core.prognosis.wear import Wear
 
@@ -80,7 +80,7 @@ class Condition:
     labels: dict[str, float] = field(default_factory=dict)
     diagnosis: Diagnosis | None = None
     inspection: Inspection | None = None
-    advice: Advice = field(default_factory=Advice)
+    advice: StandingAction = field(default_factory=StandingAction)
 
     @property
     def level(self) -> float:

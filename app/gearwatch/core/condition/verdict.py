@@ -10,7 +10,7 @@ from gearwatch.core.condition.commissioning import can_judge
 from gearwatch.core.condition.outlook import forecast_of, usual_life_hours
 from gearwatch.core.condition.state import Condition, Context, Tracker
 from gearwatch.core.condition.wording import reasons_for
-from gearwatch.core.planning.actions import LIMIT_INDEX, Advice, advise
+from gearwatch.core.planning.actions import LIMIT_INDEX, StandingAction, advise
 from gearwatch.core.prognosis.forecast import QUANTILES, Forecast
 
 REINSPECT_RISE = 0.1  # of the index since the last inspection
@@ -59,12 +59,12 @@ def conclude(tracker: Tracker, at: datetime, hearing: Hearing, context: Context)
     return replace(tracker, condition=replace(condition, advice=advice), latest=assessment), assessment
 
 
-def _advice(tracker: Tracker, forecast: Forecast | None, context: Context) -> Advice:
+def _advice(tracker: Tracker, forecast: Forecast | None, context: Context) -> StandingAction:
     condition, inspection = tracker.condition, tracker.condition.inspection
     if inspection and inspection.event.finding == "severe_damage":
-        return Advice("replace_now", condition.level)
+        return StandingAction("replace_now", condition.level)
     if forecast is None:
-        return Advice()
+        return StandingAction()
     advice = advise(
         forecast,
         sustained_level=condition.trend.sustained if condition.trend else 0.0,
@@ -74,7 +74,7 @@ def _advice(tracker: Tracker, forecast: Forecast | None, context: Context) -> Ad
         gearbox=context.gearbox,
     )
     if advice.action == "inspect" and _was_inspected(condition):
-        return Advice()
+        return StandingAction()
     return advice
 
 
@@ -86,7 +86,7 @@ def _was_inspected(condition: Condition) -> bool:
     return inspection.event.at >= since and condition.level < inspection.level + REINSPECT_RISE
 
 
-def _state(condition: Condition, advice: Advice, hearing: Hearing, *, judged: bool) -> State:
+def _state(condition: Condition, advice: StandingAction, hearing: Hearing, *, judged: bool) -> State:
     if hearing.stopped:
         return "stopped"
     if not hearing.any_usable:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gearwatch.core.assessment import Assessment
 from gearwatch.core.condition.state import Condition
 from gearwatch.core.gearbox import Gearbox
+from gearwatch.core.naming import chance
 from gearwatch.core.planning.actions import LIMIT_INDEX, is_outside_fault
 
 LOW_RISK = 0.05
@@ -27,7 +28,7 @@ def reasons_for(assessment: Assessment, condition: Condition, gearbox: Gearbox) 
 
 def _why_act(assessment: Assessment, condition: Condition, gearbox: Gearbox) -> Iterator[str]:
     lead, finding = _span(gearbox.lead_time_hours), condition.inspection and condition.inspection.event.finding
-    risk = f"The risk of failure within the lead time of {lead} is {_percent(assessment.failure_risk or 0)}."
+    risk = f"The risk of failure within the lead time of {lead} is {chance(assessment.failure_risk or 0)}."
     if assessment.action == "replace_now" and finding == "severe_damage":
         yield "Start the replacement now: the last inspection found severe damage."
     elif assessment.action == "replace_now" and condition.level >= LIMIT_INDEX:
@@ -82,7 +83,3 @@ def _span(hours: float) -> str:
             count = round(hours / size)
             return f"{count} {unit}{'' if count == 1 else 's'}"
     return f"{hours / 8760:.0f} years"
-
-
-def _percent(probability: float) -> str:
-    return "under 1 %" if probability < 0.01 else f"{100 * probability:.0f} %"

@@ -23,7 +23,7 @@ HORIZONS = 2.0 ** np.arange(-14, 1.1, 0.5)  # of the age
 
 
 @dataclass(frozen=True)
-class Advice:
+class StandingAction:
     """An action, and the index at which it was first given."""
 
     action: Action = "none"
@@ -34,27 +34,27 @@ def advise(
     forecast: Forecast,
     *,
     sustained_level: float,
-    standing: Advice,
+    standing: StandingAction,
     age_hours: float,
     diagnosis: Diagnosis | None,
     gearbox: Gearbox,
-) -> Advice:
+) -> StandingAction:
     """`replace_now`, `plan_replacement` or `inspect`. The first two stand until the index falls well back.
 
     `sustained_level` is the part of the index that is too steady to be a run of knocks.
     """
     if is_outside_fault(diagnosis):
-        return Advice("inspect", forecast.level)
+        return StandingAction("inspect", forecast.level)
     holds = forecast.level >= RECOVERED_SHARE * standing.level
     if standing.action == "replace_now" and holds:
         return standing
     lead_hours = gearbox.lead_time_hours + gearbox.snapshot_interval_s / 3600  # the next chance to decide is later
     if _failure_premium(gearbox) > 0 and _is_due(forecast, sustained_level, lead_hours, age_hours, gearbox):
-        return Advice("replace_now", forecast.level)
+        return StandingAction("replace_now", forecast.level)
     if standing.action == "plan_replacement" and holds:
         return standing
     due_soon = _is_due(forecast, sustained_level / PLANNING_SEVERITY, PLANNING_LEADS * lead_hours, age_hours, gearbox)
-    return Advice("plan_replacement" if due_soon else "inspect", forecast.level)
+    return StandingAction("plan_replacement" if due_soon else "inspect", forecast.level)
 
 
 def is_outside_fault(diagnosis: Diagnosis | None) -> bool:

@@ -1,4 +1,4 @@
-"""What to do about a gearbox, by which date and why. Dates count from its latest snapshot, never from a clock."""
+"""What to do about a gearbox, by which date and why."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,14 +11,11 @@ from scipy.special import log_ndtr
 from gearwatch.core.assessment import Action, Assessment
 from gearwatch.core.condition.outlook import Outlook
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.planning.actions import PLANNING_LEADS, is_outside_fault
+from gearwatch.core.naming import chance
+from gearwatch.core.planning.actions import is_outside_fault
+from gearwatch.core.planning.dates import due_date, next_inspection_date, running_hours_in
 from gearwatch.core.planning.plan import Plan
 from gearwatch.core.planning.spend import Spend, spend_within
-
-LEAST_RUNNING_SHARE = 0.05  # a machine that has lately stood still may be started again any day
-FURTHEST_HOURS = 100 * 8760.0
-ROUTINE_WORK_WITHIN = timedelta(days=7)
-FOLLOW_UP_SHARE = 0.5  # of the interval, once an inspection has seen damage
 
 
 @dataclass(frozen=True)
@@ -47,8 +44,8 @@ def recommend(
     assessment: Assessment, outlook: Outlook, plan: Plan, gearbox: Gearbox, *, before: datetime | None = None
 ) -> Recommendation:
     """The assessment decides the action. The plan, which may be a little older, gives it dates and costs."""
-    inspection_at = _next_inspection(assessment, outlook, plan)
-    due_at = _due(assessment, outlook, plan, gearbox, inspection_at)
+    inspection_at = next_inspection_date(assessment, outlook, plan)
+    due_at = due_date(assessment, outlook, plan, gearbox, inspection_at)
     replacing = assessment.action == "replace_now" and plan.replace_now_cost_per_hour is not None
     lead_risk = assessment.failure_risk
     advice = Recommendation(
@@ -59,7 +56,9 @@ def recommend(
         next_inspection_at=inspection_at,
         risk_within_lead_time=_risk(outlook, gearbox.lead_time_hours) if lead_risk is None else lead_risk,
         before=before,
-        risk_before=None if before is None else _risk(outlook, _running_hours_until(before, assessment)),
+        risk_before=None
+        if before is None
+        else _risk(outlook, running_hours_in(before - assessment.captured_at, assessment)),
         basis=assessment.life_basis,
         costs_assumed=gearbox.costs is None,
         cost_per_hour=plan.replace_now_cost_per_hour if replacing else plan.cost_per_hour,
@@ -78,7 +77,7 @@ def expected_spend(assessment: Assessment, plan: Plan, *, days: float) -> Spend 
 
     None when nothing is known of the life, which is not the same as no risk.
     """
-    hours = 24 * days * _running_share(assessment)
+    hours = running_hours_in(timedelta(days=days), assessment)
     if assessment.action == "replace_now" and plan.replace_now_spend:
         return replace(plan.replace_now_spend, running_hours=hours)
     if not plan.spend or is_outside_fault(assessment.diagnosis):
@@ -94,45 +93,6 @@ def _risk(outlook: Outlook, running_hours: float) -> float | None:
     ages = np.maximum([outlook.running_hours, outlook.running_hours + running_hours], 1e-9)
     now, then = log_ndtr(-np.log(ages / life.median) / life.log_sd)
     return float(-np.expm1(then - now))
-
-
-def _next_inspection(assessment: Assessment, outlook: Outlook, plan: Plan) -> datetime | None:
-    """It counts from the onset or the last inspection, so that the date does not recede with every snapshot."""
-    if assessment.action == "replace_now":
-        return None
-    if outlook.onset_at is None:
-        return _routine_date(assessment, outlook.baseline_until) if assessment.action == "inspect" else None
-    last = (
-        outlook.last_inspection if outlook.last_inspection and outlook.last_inspection.at >= outlook.onset_at else None
-    )
-    damage_seen = last is not None and last.finding == "minor_damage"
-    life = assessment.remaining_life_hours
-    intervals = [plan.inspection_interval_hours]
-    if assessment.action == "inspect" or damage_seen:  # these are due whether or not periodic inspections pay
-        intervals.append(life.p05 if life else None)
-    hours = min((each for each in intervals if each is not None), default=None)
-    since = last.at if last else outlook.onset_at
-    date = None if hours is None else date_after(since, hours * (FOLLOW_UP_SHARE if damage_seen else 1), assessment)
-    if assessment.action == "inspect" and last is None:
-        routine = _routine_date(assessment, since)
-        date = min(date or routine, routine)
-    return date and max(date, assessment.captured_at)
-
-
-def _due(
-    assessment: Assessment, outlook: Outlook, plan: Plan, gearbox: Gearbox, inspection_at: datetime | None
-) -> datetime | None:
-    match assessment.action:
-        case "replace_now" | "check_sensor":
-            return assessment.captured_at
-        case "plan_replacement":
-            hours = PLANNING_LEADS * (gearbox.lead_time_hours + gearbox.snapshot_interval_s / 3600)
-            if plan.phase == "degrading" and plan.start_in_hours is not None:
-                hours = min(hours, plan.start_in_hours - (outlook.running_hours - plan.inputs.running_hours))
-            return date_after(assessment.captured_at, max(hours, gearbox.snapshot_interval_s / 3600), assessment)
-        case "inspect":
-            return inspection_at or assessment.captured_at
-    return None
 
 
 def _summary(assessment: Assessment, gearbox: Gearbox, due_at: datetime | None, inspection_at: datetime | None) -> str:
@@ -156,7 +116,7 @@ def _summary(assessment: Assessment, gearbox: Gearbox, due_at: datetime | None, 
 
 def _policy_words(advice: Recommendation, assessment: Assessment, plan: Plan) -> Iterator[str]:
     if advice.before and advice.risk_before is not None:
-        yield f"If nothing is done, the risk of failure before {_date(advice.before)} is {_chance(advice.risk_before)}."
+        yield f"If nothing is done, the risk of failure before {_date(advice.before)} is {chance(advice.risk_before)}."
     if advice.action == "replace_now":
         return
     if plan.phase == "healthy":
@@ -182,7 +142,7 @@ def _policy_words(advice: Recommendation, assessment: Assessment, plan: Plan) ->
     else:
         yield "On cost alone there is little to gain by waiting, so take any stop that offers itself."
     if not plan.meets_cap and plan.failure_probability is not None:
-        yield f"No plan can keep the risk of failure within its cap: the least is {_chance(plan.failure_probability)}."
+        yield f"No plan can keep the risk of failure within its cap: the least is {chance(plan.failure_probability)}."
 
 
 def _cost_words(advice: Recommendation, plan: Plan) -> Iterator[str]:
@@ -207,30 +167,9 @@ def _cost_words(advice: Recommendation, plan: Plan) -> Iterator[str]:
         )
 
 
-def _routine_date(assessment: Assessment, since: datetime | None) -> datetime:
-    return max((since or assessment.captured_at) + ROUTINE_WORK_WITHIN, assessment.captured_at)
-
-
-def date_after(moment: datetime, running_hours: float, assessment: Assessment) -> datetime:
-    """When the gearbox will have run this much more, at its recent duty."""
-    return moment + timedelta(seconds=round(3600 * min(running_hours / _running_share(assessment), FURTHEST_HOURS)))
-
-
-def _running_hours_until(moment: datetime, assessment: Assessment) -> float:
-    return max((moment - assessment.captured_at) / timedelta(hours=1), 0.0) * _running_share(assessment)
-
-
-def _running_share(assessment: Assessment) -> float:
-    return max(assessment.running_share, LEAST_RUNNING_SHARE)
-
-
 def _date(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _figure(value: float | None) -> str:
     return f"{value:,.0f}" if value and value >= 100 else f"{value:.3g}"
-
-
-def _chance(probability: float) -> str:
-    return "over 99 %" if probability > 0.99 else f"{100 * probability:.2g} %" if probability >= 1e-3 else "under 0.1 %"

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gearwatch.core.arrays import Floats
 from gearwatch.core.diagnosis.assessable import UnassessablePart, unassessable_parts
-from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.bearing_lines import BearingLine, bearing_lines
 from gearwatch.core.signal.indicators import GearIndicators, gear_indicators
 from gearwatch.core.signal.levels import VELOCITY_BAND_HZ, measure_levels
 from gearwatch.core.signal.rotation import RotationSource
-from gearwatch.core.signal.tracked import TrackedSnapshot, track
+from gearwatch.core.signal.tracked import TrackedSnapshot
 from gearwatch.core.signal.zones import Zone, velocity_zone
 
 
@@ -56,20 +54,12 @@ class SnapshotEvidence:
     unassessable: tuple[UnassessablePart, ...]
 
 
-def examine(
-    samples_g: Floats,
-    *,
-    sample_rate_hz: float,
-    speed_rpm: float,
-    gearbox: Gearbox,
-    baseline: SnapshotEvidence | None = None,
-) -> SnapshotEvidence:
-    """Take samples x all channels. `baseline`, from a healthy snapshot of the same duty, anchors NA4 and NB4."""
-    snapshot = track(samples_g, sample_rate_hz=sample_rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)
-    unassessable = unassessable_parts(gearbox, speed_rpm=snapshot.speed_rpm, duration_s=snapshot.duration_s)
+def examine(snapshot: TrackedSnapshot, *, baseline: SnapshotEvidence | None = None) -> SnapshotEvidence:
+    """`baseline`, from a healthy snapshot of the same duty, anchors NA4 and NB4."""
+    unassessable = unassessable_parts(snapshot.gearbox, speed_rpm=snapshot.speed_rpm, duration_s=snapshot.duration_s)
     return SnapshotEvidence(
         speed_rpm=snapshot.speed_rpm,
-        stated_speed_rpm=float(speed_rpm),
+        stated_speed_rpm=snapshot.stated_speed_rpm,
         angle_source=snapshot.rotation.source if snapshot.rotation else None,
         duration_s=snapshot.duration_s,
         channels=tuple(_channels(snapshot)),

@@ -9,7 +9,7 @@ from gearwatch.core.signal.levels import Levels, measure_levels
 from gearwatch.core.signal.lines import Lines, measure_lines
 from gearwatch.core.signal.spectra import Spectra, compute_spectra
 from gearwatch.core.signal.speed import refine_speed_rpm
-from gearwatch.core.signal.waveform import Snapshot
+from gearwatch.core.signal.waveform import Snapshot, split_channels
 
 FEATURE_VERSION = 1
 STANDSTILL_SHARE = 0.01  # of the usual speed: a drive at rest seldom reports exactly zero
@@ -51,10 +51,7 @@ def analyse(
     classifier: Classifier | None = None,
 ) -> Features:
     """Take samples x all of the gearbox's channels, a tachometer's included."""
-    channels, pulses = samples_g.T, None
-    if gearbox.tachometer:
-        pulses = channels[gearbox.channels.index(gearbox.tachometer.channel)]
-        channels = channels[[gearbox.channels.index(name) for name in gearbox.vibration_channels]]
+    channels, pulses = split_channels(samples_g, gearbox)
     spectra = compute_spectra(channels, sample_rate_hz=sample_rate_hz)
     rough_rpm = gearbox.speed_rpm if speed_rpm is None or is_standstill(speed_rpm, gearbox) else speed_rpm
     refined_rpm = float(refine_speed_rpm(spectra, speed_rpm=rough_rpm, gearbox=gearbox, tachometer_signal=pulses))

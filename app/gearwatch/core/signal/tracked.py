@@ -9,6 +9,7 @@ from gearwatch.core.signal.kinematics import Kinematics, Mesh, kinematics
 from gearwatch.core.signal.rotation import Rotation, track_rotation
 from gearwatch.core.signal.spectra import Spectra, compute_spectra
 from gearwatch.core.signal.speed import refine_speed_rpm
+from gearwatch.core.signal.waveform import Snapshot, split_channels
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class TrackedSnapshot:
 
     gearbox: Gearbox
     spectra: Spectra
+    stated_speed_rpm: float
     speed_rpm: float
     rotation: Rotation | None
 
@@ -34,11 +36,17 @@ class TrackedSnapshot:
 
 def track(samples_g: Floats, *, sample_rate_hz: float, speed_rpm: float, gearbox: Gearbox) -> TrackedSnapshot:
     """Take samples x channels, the tachometer among them if there is one, and the stated speed of shaft 0."""
-    pulses = samples_g[:, gearbox.channels.index(gearbox.tachometer.channel)] if gearbox.tachometer else None
-    vibration = [gearbox.channels.index(name) for name in gearbox.vibration_channels]
-    spectra = compute_spectra(samples_g.T[vibration], sample_rate_hz=sample_rate_hz)
-    speed_rpm = refine_speed_rpm(spectra, speed_rpm=speed_rpm, gearbox=gearbox, tachometer_signal=pulses)
-    if speed_rpm <= 0:
-        return TrackedSnapshot(gearbox, spectra, 0.0, None)
-    rotation = track_rotation(spectra, speed_rpm=speed_rpm, gearbox=gearbox, tachometer_signal=pulses)
-    return TrackedSnapshot(gearbox, spectra, 60 * sample_rate_hz / rotation.samples_per_revolution, rotation)
+    channels, pulses = split_channels(samples_g, gearbox)
+    spectra = compute_spectra(channels, sample_rate_hz=sample_rate_hz)
+    refined_rpm = refine_speed_rpm(spectra, speed_rpm=speed_rpm, gearbox=gearbox, tachometer_signal=pulses)
+    if refined_rpm <= 0:
+        return TrackedSnapshot(gearbox, spectra, float(speed_rpm), 0.0, None)
+    rotation = track_rotation(spectra, speed_rpm=refined_rpm, gearbox=gearbox, tachometer_signal=pulses)
+    mean_rpm = 60 * sample_rate_hz / rotation.samples_per_revolution
+    return TrackedSnapshot(gearbox, spectra, float(speed_rpm), mean_rpm, rotation)
+
+
+def track_snapshot(snapshot: Snapshot, gearbox: Gearbox) -> TrackedSnapshot:
+    """One that was posted with no speed starts from the gearbox's usual speed."""
+    speed_rpm = gearbox.speed_rpm if snapshot.speed_rpm is None else snapshot.speed_rpm
+    return track(snapshot.in_g(gearbox), sample_rate_hz=snapshot.sample_rate_hz, speed_rpm=speed_rpm, gearbox=gearbox)

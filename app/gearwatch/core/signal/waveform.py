@@ -42,6 +42,15 @@ class Snapshot:
         return self.samples * g_per_unit(self.unit, gearbox)
 
 
+def split_channels(samples: Floats, gearbox: Gearbox) -> tuple[Floats, Floats | None]:
+    """From samples x channels: the vibration as channels x samples, and the tachometer's pulses if there are any."""
+    channels, position = samples.T, gearbox.channels.index
+    if gearbox.tachometer is None:
+        return channels, None
+    vibration = channels[[position(name) for name in gearbox.vibration_channels]]
+    return vibration, channels[position(gearbox.tachometer.channel)]
+
+
 def make_snapshot(
     recording: Recording,
     gearbox: Gearbox,

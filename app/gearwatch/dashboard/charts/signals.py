@@ -18,7 +18,7 @@ from gearwatch.core.signal.tracked import TrackedSnapshot
 from gearwatch.dashboard.charts import figures
 from gearwatch.dashboard.charts.figures import BLUE, Figure, Trace, line, rounded
 from gearwatch.dashboard.wording import capital, line_name
-from gearwatch.services.browsing import Opened
+from gearwatch.services.evidence import Opened
 
 WAVEFORM_POINTS = 24_000
 SPECTRUM_POINTS = 12_000

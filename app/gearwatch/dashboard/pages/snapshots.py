@@ -38,7 +38,7 @@ def snapshot_page(
     form.values |= {"channel": channel}
     shared: dict[str, Any] = {"subject": subject, "place": place, "form": form, "channel": channel}
     try:
-        opened = browsing.open_snapshot(runtime, gearbox_id, place.captured_at)
+        opened = evidence.open_snapshot(runtime, gearbox_id, place.captured_at)
     except NotFoundError as error:
         return render(request, "snapshot.html", opened=None, gone=str(error), **shared)
     diagnosis = place.assessment.diagnosis if place.assessment else None
@@ -52,7 +52,7 @@ def snapshot_page(
         request,
         "snapshot.html",
         opened=opened,
-        evidence=evidence.get_evidence(runtime, gearbox_id, place.captured_at),
+        evidence=opened.evidence,
         indicators=INDICATORS,
         waveform_chart=signals.waveform_chart(opened.tracked, view.row),
         spectrum_chart=signals.spectrum_chart(opened, view),
@@ -62,7 +62,7 @@ def snapshot_page(
     )
 
 
-def _average(opened: browsing.Opened, view: signals.View, form: Form) -> dict[str, Any]:
+def _average(opened: evidence.Opened, view: signals.View, form: Form) -> dict[str, Any]:
     """Of the chosen gear, or else of the suspect one, or else of the first."""
     gears = [gear.part for mesh in opened.tracked.train.meshes for gear in mesh.gears]
     gear = next((each for each in (form.get("gear"), view.suspect, *gears) if each and each in gears), None)
