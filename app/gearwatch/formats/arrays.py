@@ -1,11 +1,14 @@
 """Readers of bare arrays: raw float32, JSON and NPY. None of them states a rate or a unit."""
 
+import codecs
 import io
 import math
 import struct
+from contextlib import suppress
 
 import msgspec
 import numpy as np
+import orjson
 from numpy.lib import format as npy
 from numpy.lib.recfunctions import structured_to_unstructured
 
@@ -22,6 +25,8 @@ from gearwatch.formats.contents import (
     join_tracks,
     time_first,
 )
+
+QUICK_JSON_BYTES = 32_000_000  # orjson reserves many times a body's size
 
 
 class _JsonSnapshot(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,19 +52,39 @@ def read_float32(body: bytes, selection: Selection) -> Contents:
 
 def read_json(body: bytes, selection: Selection) -> Contents:
     """`{"channels": [[…], …]}`, a list of samples for each channel."""
-    if len(body) > 2 * MAX_COLUMNS and body.count(b"[") > MAX_COLUMNS:
+    body = body.removeprefix(codecs.BOM_UTF8)
+    if np.count_nonzero(np.frombuffer(body, np.uint8) == ord("[")) > MAX_COLUMNS:
         raise InvalidInputError('"channels" must hold one list for each channel, not one for each sample')
     if len(body) > 2 * MAX_VALUES:
         check_size(body.count(b",") + 1)
+    return join_tracks(selection.pick(_quick_tracks(body) or _checked_tracks(body)))
+
+
+def _quick_tracks(body: bytes) -> list[Track] | None:
+    """The channels of a body that is plainly sound. orjson is the faster parser, but it checks no types."""
+    first_list = body.find(b"[")
+    has_other_values = any(body.find(opening, first_list) >= 0 for opening in b'"{tfn')
+    if has_other_values or len(body) > QUICK_JSON_BYTES:
+        return None
+    with suppress(orjson.JSONDecodeError, struct.error, TypeError):
+        match orjson.loads(body):
+            case {"channels": list(channels), **others} if not others:
+                return [_track(channel) for channel in channels]
+    return None
+
+
+def _checked_tracks(body: bytes) -> list[Track]:
     try:
-        channels = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"), type=_JsonSnapshot).channels
+        return [_track(channel) for channel in msgspec.json.decode(body, type=_JsonSnapshot).channels]
     except msgspec.DecodeError as error:
         if b"NaN" in body or b"Infinity" in body:
             raise InvalidInputError("a sample is NaN or Infinity, which is not finite") from error
         raise InvalidInputError(f'the JSON is not of the form {{"channels": [[…], …]}}: {error!s:.200}') from error
-    # struct turns a list into an array in half the time that numpy takes.
-    packed = (struct.pack(f"{len(channel)}d", *channel) for channel in selection.pick(channels))
-    return join_tracks([Track(np.frombuffer(channel, np.float64)) for channel in packed])
+
+
+def _track(samples: list[float]) -> Track:
+    """struct turns a list into an array in under half the time that numpy takes."""
+    return Track(np.frombuffer(struct.Struct(f"{len(samples)}d").pack(*samples), np.float64))
 
 
 def read_npy(body: bytes, selection: Selection) -> Contents:
