@@ -37,6 +37,12 @@ AS_PEOPLE_SAVE_IT = {
     "numbered columns": text(header="0,1\n"),
     "clock without a heading": text("{t:.7f},{a},{b}"),
     "dates as text": text("2024-01-05 10:00:00.{n:03},{a},{b}", "when,x,y\n"),
+    "numbered columns and decimal commas": commas(text("{a};{b}", "0;1\n")),
+    "numbered columns after a name": text("2024-01-05 10:00:00.{n:03},{a},{b}", "when,1,2\n"),
+    "a whole number among the facts": text(header="Rate,20480\n"),
+    "a fact set apart": text(header="Gain,0.5\n\n"),
+    "numbers in a comment": text("{t:.7f},{a},{b}", "# gains,0.5,0.25\nn,x,y\n"),
+    "comments among the rows": text(end="\n#####\n#NOTE\n# 0.5,0.5\n"),
     "channels named time": text(header="Time signal,Time data\n"),
 }
 
@@ -112,3 +118,28 @@ def test_columns_picks_the_channels_from_behind_a_split_clock(delimiter):
 def test_a_faulty_table_is_refused_with_its_line(body, cause):
     with pytest.raises(InvalidInputError, match=cause):
         read(body)
+
+
+@pytest.mark.parametrize("header", ["", "x,y\n"])
+@pytest.mark.parametrize(
+    "row", [b"#N/A,0.5", b"#NV,0.5", b"####,0.5", b",0.5", b"OVER,0.5", b"NA,NA", b"0.125x,", b"0.5", b"0.5,0.5,0.5"]
+)
+def test_a_damaged_first_row_is_not_taken_for_a_heading(header, row):
+    number = 2 if header else 1
+    with pytest.raises(InvalidInputError, match=f"line {number} is neither a heading nor a whole row"):
+        read(with_line(text(header=header), number, row))
+
+
+@pytest.mark.parametrize("row", [b"#NV;0,5", b"########;-0,5"])
+def test_a_spreadsheets_mark_of_a_faulty_cell_is_not_taken_for_a_comment(row):
+    with pytest.raises(InvalidInputError, match="line 250, column 1"):
+        read(with_line(commas(text("{a};{b}")), 250, row))
+
+
+@pytest.mark.parametrize("body", [b"x,y\n0,1\n0.5,0.25\n-0.5,0.75\n", b"0,1\n0.5,0.25\n0,0.75\n"])
+def test_a_first_row_of_0_and_1_is_kept_under_a_heading_or_where_other_samples_are_whole(body):
+    assert read(body).samples[0].tolist() == [0, 1]
+
+
+def test_one_column_in_quotes_is_read():
+    np.testing.assert_array_equal(read(text('"{a}"', '"x"\n'), 1).samples, SAMPLES[:, :1])

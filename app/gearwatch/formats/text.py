@@ -1,5 +1,6 @@
 """Delimited text with a column for each channel, parsed by Arrow."""
 
+import codecs
 import re
 from contextlib import suppress
 from itertools import islice
@@ -13,11 +14,11 @@ from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.signal.waveform import MAX_RATE_HZ, MAX_VALUES, MIN_RATE_HZ
 from gearwatch.formats.clock import check_unbroken, is_ramp, rate_from_clock
 from gearwatch.formats.contents import Contents, Selection, Track, check_size, join_tracks, spectrum_error
-from gearwatch.formats.text_layout import NUMBER, Layout, find_layout, split_line
+from gearwatch.formats.text_layout import EMPTY_OR_COMMENT, NUMBER, Layout, find_layout, split_line
 
 CLOCK_NAME = re.compile(r"(t|x_value|seconds|(rel(ative)?[ _]?|elapsed[ _]?)?time(stamp)?|zeit|temps)([ _/]+\w{1,12})?")
 FREQUENCY_NAME = re.compile(r"(freq\w*|fréquence|f_hz|hz)\b.*")
-EMPTY_OR_COMMENT = re.compile(rb'[ \t,;|"\x1a]*(#(?![A-Z]+[!?/]).*)?')  # #N/A and #VALUE! are faults, not comments
+PASSED_OVER = re.compile(EMPTY_OR_COMMENT.pattern.encode())
 LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
@@ -64,7 +65,7 @@ def _rate_hz(times: Floats, seconds_per_unit: float | None) -> float | None:
 
 def _parse(body: bytes, layout: Layout, columns: list[int]) -> dict[int, Floats]:
     line_ends = [match.end() for match in islice(LINE_END.finditer(body), layout.first_line)]
-    rows = body[line_ends[-1] :] if line_ends else body.removeprefix(b"\xef\xbb\xbf")
+    rows = body[line_ends[-1] :] if line_ends else body.removeprefix(codecs.BOM_UTF8)
     with suppress(pa.ArrowInvalid):  # only untidy text pays for tidying
         return _parse_even_rows(rows, layout, columns)
     try:
@@ -91,14 +92,14 @@ def _parse_even_rows(rows: bytes, layout: Layout, columns: list[int]) -> dict[in
 
 def _tidy(rows: bytes, delimiter: str) -> bytes:
     """The rows without empty lines and comments, and with runs of blanks as one delimiter where blanks delimit."""
-    lines = (line for line in rows.splitlines() if not EMPTY_OR_COMMENT.fullmatch(line))
+    lines = (line for line in rows.splitlines() if not PASSED_OVER.fullmatch(line))
     return b"\n".join((b" ".join(line.split()) for line in lines) if delimiter == " " else lines)
 
 
 def _first_fault(rows: bytes, layout: Layout, columns: list[int]) -> str | None:
     other_mark = "." if layout.decimal == "," else ","
     for number, line in enumerate(rows.splitlines(), start=layout.first_line + 1):
-        if EMPTY_OR_COMMENT.fullmatch(line):
+        if PASSED_OVER.fullmatch(line):
             continue
         cells = split_line(line.decode(errors="replace"), layout.delimiter)
         if len(cells) != len(layout.numeric):

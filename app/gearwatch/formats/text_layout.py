@@ -3,7 +3,9 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.formats.clock import SECONDS_PER_UNIT
@@ -15,6 +17,10 @@ PROBE_LINES = 20
 NUMBER = re.compile(r"[+-]?(([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
 SPLIT_DECIMAL = re.compile(r"(^|,)-0,[0-9]|,0[0-9]")  # -0 and 07 are halves of a number, not counts
 GROUPED_DIGITS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+WHOLE_NUMBER = re.compile(r"[+-]?[0-9]+")
+FAULT_MARK = r"#([A-Z]+[!?/]|NV\b|[^\sa-z0-9,;|]*[,;|\t][+-]?[0-9])"  # #N/A, #VALUE!, or #### before more samples
+FAULTY_CELL = re.compile(rf"{FAULT_MARK}.*|(?i:n/?a|null)|\D?-?[0-9]*[.,][0-9]{{3,}}\D?[0-9]*")
+EMPTY_OR_COMMENT = re.compile(rf'[ \t,;|"\x1a]*((?!{FAULT_MARK})#.*)?')
 BRACKETED = re.compile(r"[\[(]\s*([^\[\]()]*?)\s*[\])]")
 
 
@@ -55,7 +61,7 @@ def find_layout(body: bytes) -> Layout:
     lines = re.split(r"\r\n|\r|\n", head, maxsplit=MAX_HEAD_LINES)
     if len(body) > HEAD_BYTES or len(lines) > MAX_HEAD_LINES:
         lines.pop()
-    probe = [line for line in lines if re.search("[0-9]", line)][-PROBE_LINES:]
+    probe = [line for line in lines if re.search("[0-9]", line) and not EMPTY_OR_COMMENT.fullmatch(line)][-PROBE_LINES:]
     delimiter = _delimiter(probe)
     rows = [split_line(line, delimiter) for line in probe]
     patterns = Counter(pattern for pattern in map(_numeric, rows) if any(pattern))
@@ -68,6 +74,7 @@ def find_layout(body: bytes) -> Layout:
     numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
     decimal = "," if any("," in cell for cell in numbers) else "."
     first_line = _first_line(lines, delimiter, numeric)
+    _check_none_lost(lines[:first_line], delimiter, numeric, are_whole=all(map(WHOLE_NUMBER.fullmatch, numbers)))
     return Layout(delimiter, decimal, first_line, numeric, _headings(lines[:first_line], delimiter, numeric))
 
 
@@ -96,6 +103,8 @@ def _delimiter(lines: list[str]) -> str:
     for delimiter in ";\t|":
         if usual(re.escape(delimiter)):
             return delimiter
+    if usual(r'^"[^"]*"$'):
+        return ","
     if not usual(",") or usual(r"[0-9],[0-9]+([eE][+-]?[0-9]+)? +[+-]?[0-9]+,[0-9]"):
         return " "
     if not usual(r'[."]') and any(SPLIT_DECIMAL.search(line) for line in lines):
@@ -106,21 +115,53 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _first_line(lines: list[str], delimiter: str, numeric: tuple[bool, ...]) -> int:
-    """Where the samples start. A faulty first row is part of them, so that it is refused and not skipped."""
+    """Where the samples start. A row that is mostly numbers is part of them, so that its fault is found there."""
+    is_under_names = False
     for index, line in enumerate(lines):
+        if EMPTY_OR_COMMENT.fullmatch(line):
+            continue
         cells = split_line(line, delimiter)
         pattern = _numeric(cells)
         if len(cells) == len(numeric) and (pattern == numeric or pattern[0] or 2 * sum(pattern) > len(pattern)):
-            following = lines[index + 1] if index + 1 < len(lines) else ""
-            if not (_counts_columns(cells) and re.search(r"[0-9]\.[0-9]", following)):
+            below = (split_line(each, delimiter) for each in lines[index + 1 :])
+            if is_under_names or not _numbers_the_columns(cells, below):
                 return index
+        is_under_names = len(cells) == len(numeric) > 1 and all(cells[1:]) and not any(pattern)
     raise InvalidInputError("the text has no rows of numbers")
 
 
-def _counts_columns(cells: list[str]) -> bool:
-    """Whether a row is the heading 0, 1, 2… or 1, 2, 3… that data frames write for unnamed columns."""
-    named = [cell for cell in cells if cell]
-    return any(named == [str(number) for number in range(start, start + len(named))] for start in (0, 1))
+def _numbers_the_columns(cells: list[str], below: Iterable[list[str]]) -> bool:
+    """Whether a row is the heading 0, 1, 2… or 1, 2, 3… that data frames write, over samples that are never whole."""
+    first = 0 if NUMBER.fullmatch(cells[0]) else 1  # past the heading of an index or a clock
+    named = [cell for cell in cells[first:] if cell]
+    if not any(named == [str(number) for number in range(start, start + len(named))] for start in (0, 1)):
+        return False
+    samples = [[cell for cell in row[first:] if cell] for row in below if any(row)]
+    is_as_wide = bool(samples) and len(samples[0]) == len(named)
+    return is_as_wide and not any(WHOLE_NUMBER.fullmatch(cell) for row in samples for cell in row)
+
+
+def _check_none_lost(above: list[str], delimiter: str, numeric: tuple[bool, ...], *, are_whole: bool) -> None:
+    """Refuse a last line above the samples that may be a damaged row of them, since it would be passed over."""
+    filled = [number for number, line in enumerate(above, start=1) if not EMPTY_OR_COMMENT.fullmatch(line)]
+    if not filled:
+        return
+    line = above[filled[-1] - 1]
+    cells = split_line(line, delimiter)
+    is_as_wide = len(cells) == len(numeric)
+    values = [cell for cell in (compress(cells, numeric) if is_as_wide else cells) if cell]
+    numbers = [cell for cell in values if NUMBER.fullmatch(cell)]
+    has_sample = any(are_whole or not WHOLE_NUMBER.fullmatch(cell) for cell in numbers)
+    words = [cell for cell in values if cell not in numbers and not FAULTY_CELL.fullmatch(cell)]
+    if words:  # a fact, such as `Gain,0.5`, unless it stands where a row of samples would
+        is_damaged = has_sample and is_as_wide and filled[-1] == len(above)
+    else:
+        is_damaged = has_sample or len(numbers) < len(values)
+    if is_damaged:
+        raise InvalidInputError(
+            f"line {filled[-1]} is neither a heading nor a whole row of samples: {line[:60]!r}. "
+            "Mend it, or start it with '# ' if it is a note"
+        )
 
 
 def _headings(lines: list[str], delimiter: str, numeric: tuple[bool, ...]) -> tuple[tuple[str, ...], ...]:
