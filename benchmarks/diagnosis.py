@@ -2,6 +2,8 @@
 
 Each case folds a few faulty snapshots through `diagnose`, against a baseline of healthy ones. It needs the `train`
 extra, only to list the gear trains to keep clear of.
+
+usage: python -m benchmarks.diagnosis [--family planetary | parallel] [--gearboxes N] [--severity S] [--rebuilt]
 """
 
 import argparse
@@ -81,7 +83,7 @@ def cases(gearbox: Gearbox, rng: np.random.Generator) -> Iterator[tuple[str, Fau
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--family", choices=["planetary", "parallel"], default="planetary")
     parser.add_argument("--gearboxes", type=int, default=200)
     parser.add_argument("--severity", type=float, default=0.5)

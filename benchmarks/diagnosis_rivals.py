@@ -1,6 +1,6 @@
 """Train the PGNN and its rivals on the same splits of a labelled manifest, and print their accuracy.
 
-usage: python benchmarks/diagnosis_rivals.py MANIFEST [--seeds N]
+usage: python -m benchmarks.diagnosis_rivals MANIFEST [--seeds N]
 
 The splits are whole groups held out in turn, and a random fifth. The PGNN chooses α and its temperature inside the
 training part, so no model sees what it is scored on.
