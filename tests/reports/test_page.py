@@ -37,3 +37,8 @@ def test_charts_load_nothing_from_the_network(tmp_path):
 def test_a_path_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(InvalidInputError, match="cannot write the report"):
         write_report(tmp_path, title="Report", sections=[])
+
+
+def test_the_numbers_of_a_column_have_the_same_decimals(tmp_path):
+    body = body_of(tmp_path, Table(["share", "count"], [[0.935, 12], [1.0, 3400], [0.72, 5]]))
+    assert all(f">{cell}</td>" in body for cell in ("0.935", "1.000", "0.720", "12", "3,400"))

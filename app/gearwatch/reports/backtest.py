@@ -80,9 +80,10 @@ def _lives_table(lives: Sequence[ReplayedLife]) -> Table:
         advised = life.first_hours(life.advised("replace_now"))
         warning = life.end_hours - advised if life.failed and advised is not None else None
         onset = life.first_hours(life.degrading)
-        return [life.name, outcome(life), life.end_hours, onset, advised, warning, life.gearbox.lead_time_hours]
+        hours = (life.end_hours, onset, advised, warning, life.gearbox.lead_time_hours)
+        return [life.name, outcome(life), *map(_rounded, hours)]
 
-    columns = ["Life", "Outcome", "Ran (h)", "First onset (h)", "Replace now (h)", "Warning (h)", "Lead time (h)"]
+    columns = ["Life", "Outcome", "Ran (h)", "Onset at (h)", "Replace now at (h)", "Warning (h)", "Lead time (h)"]
     return Table(columns, [row(life) for life in lives])
 
 

@@ -21,7 +21,7 @@ CHART_HEIGHT_PX = 380
 
 @dataclass(frozen=True)
 class Table:
-    """Numbers are shown to four significant digits and None as a dash. Pass a string for any other form."""
+    """A column of numbers has the decimals that four significant digits need, and None is a dash."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -30,6 +30,10 @@ class Table:
     def text_columns(self) -> set[int]:
         """These align left, and columns of numbers right."""
         return {index for row in self.rows for index, value in enumerate(row) if isinstance(value, str)}
+
+    @property
+    def texts(self) -> list[tuple[str, ...]]:
+        return list(zip(*map(_format_column, zip(*self.rows, strict=True)), strict=True))
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def write_report(path: Path, *, title: str, sections: Sequence[Section], subtitl
         undefined=jinja2.StrictUndefined,
     )
     environment.tests |= {"table": lambda block: isinstance(block, Table)}
-    environment.filters |= {"cell": _format_cell, "chart": _chart_html}
+    environment.filters |= {"chart": _chart_html}
     page = environment.get_template("page.html").render(
         title=title, subtitle=subtitle, sections=sections, plotly_js=get_plotlyjs()
     )
@@ -61,12 +65,11 @@ def write_report(path: Path, *, title: str, sections: Sequence[Section], subtitl
         raise InvalidInputError(f"cannot write the report to {path}: {error.strerror}") from error
 
 
-def _format_cell(value: Cell) -> str:
-    if value is None:
-        return "–"
-    if isinstance(value, str):
-        return value
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+def _format_column(cells: Sequence[Cell]) -> list[str]:
+    numbers = (cell for cell in cells if isinstance(cell, float))
+    shortest = (np.format_float_positional(number, precision=4, fractional=False) for number in numbers)
+    decimals = max((len(text.partition(".")[2]) for text in shortest), default=0)
+    return ["–" if cell is None else cell if isinstance(cell, str) else f"{cell:,.{decimals}f}" for cell in cells]
 
 
 def _chart_html(figure: go.Figure) -> str:
