@@ -16,12 +16,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gearwatch.cli.train_health import analysed
 from gearwatch.core.arrays import Floats
 from gearwatch.core.condition.health_index import INPUT_LENGTH, fuse_channels, mean_rise
 from gearwatch.core.evaluation.trend import trend_quality
 from gearwatch.services.backtest import read_lives
-from gearwatch_training.health.examples import LifeExamples, examples_of
+from gearwatch_training.health.examples import LifeExamples, analysed, examples_of
 from gearwatch_training.health.fitting import FINAL_SNAPSHOTS, HealthFit, encode, fit_health
 from gearwatch_training.health.networks import LATENT, SPECTRA, Autoencoder, tcnae
 from gearwatch_training.health.simulated import simulated_life
@@ -79,7 +78,7 @@ def main() -> None:
     torch.set_num_threads(1)
     rng = np.random.default_rng(options.seed)
     lives = [examples_of(simulated_life(rng)) for _ in range(SHIPPED_LIVES + TEST_LIVES)]
-    recorded = [examples_of((life.gearbox, analysed(life), True)) for life in read_lives(options.manifests)]
+    recorded = [examples_of(analysed(life)) for life in read_lives(options.manifests)]
     tests = {"simulated": lives[SHIPPED_LIVES:]} | ({"recorded": recorded} if recorded else {})
 
     def show(title: str, index_of: Callable[[Floats], Floats]) -> None:

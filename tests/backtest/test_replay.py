@@ -94,3 +94,14 @@ def test_mistakes_are_named_before_the_replay_starts(write):
         read_lives([write("life")], survived=["lief"])
     with pytest.raises(InvalidInputError, match=r"line 152: 1\.npy has the same captured_at as 0\.npy"):
         read_lives([write("twice", extra=f"1.npy,twice.json,{plant.stamp(0)},{plant.RATE_HZ},g\n")])
+
+
+def test_no_progress_bar_is_written_to_a_log(write, tmp_path):
+    result = CliRunner().invoke(main, ["backtest", str(write("short", until=1)), "--out", str(tmp_path / "r.html")])
+    assert result.stderr == ""
+
+
+def test_a_report_that_could_not_be_written_is_refused_before_the_replay(write):
+    manifest = write("short", until=1)
+    result = CliRunner().invoke(main, ["backtest", str(manifest), "--out", str(manifest / "r.html")])
+    assert "not a folder" in result.stderr

@@ -49,6 +49,7 @@ def test_a_model_trained_on_lives_that_fail_early_reads_one_at_their_failure(tmp
     manifests = [write_life(tmp_path / name, [0] * 15 + list(np.linspace(0, 0.6, 30))) for name in "xyz"]
     assert "report.html" in train(*manifests, "--out", tmp_path / "model").output
     assert "Learning curve" in (tmp_path / "model" / "report.html").read_text()
+    assert all(f"<td>{name}</td>" in (tmp_path / "model" / "report.html").read_text() for name in "xyz")
 
     indices = []
     for bundle in (shipped, load_bundle(tmp_path / "model")):
@@ -64,6 +65,11 @@ def test_a_model_trained_on_lives_that_fail_early_reads_one_at_their_failure(tmp
 def test_unfit_data_is_refused_with_its_cause(tmp_path, snapshots, cause):
     with pytest.raises(InvalidInputError, match=cause):
         train(write_life(tmp_path / "life", [0] * snapshots), "--out", tmp_path / "model")
+
+
+def test_a_folder_stands_for_its_manifest(tmp_path):
+    with pytest.raises(InvalidInputError, match="too little data: 9 snapshots"):
+        train(write_life(tmp_path / "life", [0] * 20).parent, "--out", tmp_path / "model")
 
 
 def test_training_needs_some_source(tmp_path):

@@ -1,8 +1,11 @@
 """`gearwatch backtest`: how the advice would have done on recorded lives."""
 
+from datetime import tzinfo
 from pathlib import Path
 
 import click
+
+from gearwatch.cli.options import check_writable, manifest_in, survived_option, zone_option
 
 
 @click.command("backtest")
@@ -15,16 +18,22 @@ import click
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A trained bundle to use in place of the shipped one of its kind. Repeatable.",
 )
-@click.option("--survived", multiple=True, metavar="NAME", help="A life that did not end in failure. Repeatable.")
-@click.option("--zone", help="For times that state none: UTC, +02:00 or Europe/Berlin.")
+@survived_option
+@zone_option
 def backtest_command(
-    manifests: tuple[Path, ...], out: Path, model_folders: tuple[Path, ...], survived: tuple[str, ...], zone: str | None
+    manifests: tuple[Path, ...],
+    out: Path,
+    model_folders: tuple[Path, ...],
+    survived: tuple[str, ...],
+    zone: tzinfo | None,
 ) -> None:
-    """Replay recorded lives, each ending in a failure, and report how the advice would have done."""
+    """Report how the advice would have done on recorded lives.
+
+    Each of MANIFESTS is a manifest with the column captured_at, or a folder that has a manifest.csv.
+    """
     from tqdm import tqdm
 
     from gearwatch.core.evaluation.policies import compare_policies
-    from gearwatch.formats.times import parse_zone
     from gearwatch.inference.bundle import load_bundle
     from gearwatch.inference.models import shipped_models
     from gearwatch.reports.backtest import outcome, summary, write_backtest_report
@@ -32,12 +41,12 @@ def backtest_command(
 
     if out.suffix.lower() not in (".html", ".htm"):  # a slip with a shell pattern would overwrite a manifest
         raise click.BadParameter("the report's name must end in .html", param_hint="--out")
-    paths = [path / "manifest.csv" if path.is_dir() else path for path in manifests]
-    lives = read_lives(paths, survived=survived, zone=parse_zone(zone) if zone else None)
+    check_writable(out.parent)
+    lives = read_lives([*map(manifest_in, manifests)], survived=survived, zone=zone)
     models = shipped_models()
     for folder in model_folders:
         models = models.with_bundle(load_bundle(folder))
-    with tqdm(total=sum(len(life.rows) for life in lives), unit=" snapshots", mininterval=1) as progress:
+    with tqdm(total=sum(len(life.rows) for life in lives), unit=" snapshots", disable=None) as progress:
         replayed = replay(lives, models, on_snapshot=progress.update)
     write_backtest_report(out, replayed, models=models.name)
     for life in replayed:

@@ -2,10 +2,12 @@
 
 import click
 
+from gearwatch.cli.options import host_option, port_option
+
 
 @click.command("demo")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Use 0.0.0.0 to listen on every interface.")
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@host_option
+@port_option
 def demo_command(host: str, port: int) -> None:
     """Serve a simulated fleet, live, from a temporary directory. It never touches real data."""
     from gearwatch.server.demo import run_demo

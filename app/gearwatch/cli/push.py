@@ -2,10 +2,13 @@
 
 import logging
 import os
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
 import click
+
+from gearwatch.cli.options import zone_option
 
 TIMEOUT_S = 120
 
@@ -19,7 +22,7 @@ TIMEOUT_S = 120
 @click.option("--speed-rpm", type=click.FloatRange(min=0), help="Of shaft 0, if not the gearbox's usual speed.")
 @click.option("--load", type=click.FloatRange(min=0), help="A share of rated load.")
 @click.option("--columns", metavar="5,6", help="The columns that hold the channels, counted from 1.")
-@click.option("--zone", help="For file names that state none: UTC, +02:00 or Europe/Berlin.")
+@zone_option
 @click.option(
     "--settle-s",
     type=click.FloatRange(0, 86_400),
@@ -30,7 +33,14 @@ TIMEOUT_S = 120
 @click.option("--delete", is_flag=True, help="Delete acknowledged files, instead of moving them to FOLDER/sent.")
 @click.option("--once", is_flag=True, help="Send what is there and stop; exit with 1 if any file was not stored.")
 def push_command(
-    folder: Path, url: str, gearbox_id: str, zone: str | None, settle_s: float, delete: bool, once: bool, **facts: Any
+    folder: Path,
+    url: str,
+    gearbox_id: str,
+    zone: tzinfo | None,
+    settle_s: float,
+    delete: bool,
+    once: bool,
+    **facts: Any,
 ) -> None:
     """Watch FOLDER and send its snapshots, whose names hold their times. The key comes from GEARWATCH_KEY."""
     import httpx
@@ -41,7 +51,6 @@ def push_command(
     from gearwatch.edge.uplink import Uplink
     from gearwatch.formats.contents import parse_columns
     from gearwatch.formats.gearbox_spec import check_gearbox_id
-    from gearwatch.formats.times import parse_zone
 
     key = os.environ.get("GEARWATCH_KEY", "").strip()
     if not (key and key.isascii() and key.isprintable()):
@@ -56,7 +65,7 @@ def push_command(
     for name, check in (("unit", parse_unit), ("columns", parse_columns)):
         if name in facts:  # a slip here would have every file refused
             check(facts[name])
-    outbox = Outbox(folder, zone=parse_zone(zone) if zone else None, settle_s=settle_s, delete_sent=delete)
+    outbox = Outbox(folder, zone=zone, settle_s=settle_s, delete_sent=delete)
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("gearwatch.edge").setLevel(logging.INFO)
     with httpx.Client(base_url=address, headers={"Authorization": f"Bearer {key}"}, timeout=TIMEOUT_S) as client:

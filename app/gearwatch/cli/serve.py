@@ -6,12 +6,14 @@ from contextlib import ExitStack
 
 import click
 
+from gearwatch.cli.options import host_option, port_option
+
 GRACE_S = 20
 
 
 @click.command("serve")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Use 0.0.0.0 to listen on every interface.")
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@host_option
+@port_option
 @click.option("--workers", default=1, show_default=True, type=click.IntRange(min=1), help="One per core is plenty.")
 def serve_command(host: str, port: int, workers: int) -> None:
     """Run the API, the dashboard and the scheduler. Migrates first."""

@@ -1,11 +1,11 @@
 """`gearwatch train`: make model bundles."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import click
 
+from gearwatch.cli.options import out_folder_option, seed_option
 from gearwatch.cli.train_health import health_command
 
 TRAIN_EXTRA = ("torch", "onnx", "onnx_ir", "onnxscript")
@@ -25,43 +25,17 @@ class NeedsTrainExtra(click.Group):
             ) from error
 
 
-def _writable_folder(ctx: click.Context, parameter: click.Parameter, folder: Path) -> Path:
-    """Find out now, and not after minutes of training."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        raise click.BadParameter(f"{nearest} is not a folder that can be written to")
-    return folder
-
-
-out_option = click.option(
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(path_type=Path),
-    callback=_writable_folder,
-    help="The folder to write to. It is made if need be.",
-)
-seed_option = click.option(
-    "--seed",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    show_default=True,
-    metavar="N",
-    help="For every random draw.",
-)
-
-
 @click.group("train", cls=NeedsTrainExtra)
 def train_command() -> None:
     """Train models on your own data, or on the simulator."""
 
 
-train_command.add_command(health_command, "health")
+train_command.add_command(health_command)
 
 
 @train_command.command()
 @click.argument("manifest", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@out_option
+@out_folder_option
 @seed_option
 @click.option(
     "--reuse-cnn-b",
@@ -78,10 +52,11 @@ def diagnosis(manifest: Path, out: Path, seed: int, earlier: Path | None) -> Non
     """
     from gearwatch.formats.manifest import read_manifest
     from gearwatch.inference.bundle import load_bundle
-    from gearwatch_training.classifier.train import train_classifier
 
-    rows = read_manifest(manifest, require=["label"])
-    outcome = train_classifier(rows, out, seed=seed, earlier=load_bundle(earlier) if earlier else None)
+    rows, guiding = read_manifest(manifest, require=["label"]), load_bundle(earlier) if earlier else None
+    from gearwatch_training.classifier.train import train_classifier  # a slip is told before torch's slow import
+
+    outcome = train_classifier(rows, out, seed=seed, earlier=guiding)
     study = outcome.study
     click.echo(study.validation.method)
     click.echo(
@@ -92,7 +67,7 @@ def diagnosis(manifest: Path, out: Path, seed: int, earlier: Path | None) -> Non
 
 
 @train_command.command()
-@out_option
+@out_folder_option
 @seed_option
 def shipped(out: Path, seed: int) -> None:
     """Train the shipped models on the simulator, into DIR/health and DIR/diagnosis."""

@@ -2,48 +2,46 @@
 
 import sys
 from collections import Counter
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
 import click
 
 from gearwatch.cli.opening import configured_runtime
+from gearwatch.cli.options import manifest_in, zone_option
 
 
 @click.command("import")
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
 @click.option("--gearbox", "gearbox_id", help="The id to load into, unless the manifest has a gearbox_id column.")
-@click.option("--zone", help="For times that state none: UTC, +02:00 or Europe/Berlin.")
+@zone_option
 @click.option("--spec", type=click.Path(exists=True, path_type=Path), help="Folder: a gearbox file, to register it.")
 @click.option("--sample-rate-hz", type=float, help="Folder: needed unless the files state it.")
 @click.option("--unit", help="Folder: needed unless the files state it.")
 @click.option("--speed-rpm", type=click.FloatRange(0, 200_000), help="Folder: the speed of shaft 0 in every file.")
 @click.option("--columns", help="Folder: the columns to take, from 1, as in 5,6.")
-def import_command(source: Path, gearbox_id: str | None, zone: str | None, spec: Path | None, **facts: Any) -> None:
+def import_command(source: Path, gearbox_id: str | None, zone: tzinfo | None, spec: Path | None, **facts: Any) -> None:
     """Load a manifest, or a folder of files with times in their names. Run it again to resume."""
     from tqdm import tqdm
 
     from gearwatch.formats.contents import parse_columns
     from gearwatch.formats.manifest import read_gearbox_file
-    from gearwatch.formats.times import parse_zone
     from gearwatch.services.importing import import_rows, rows_of_folder, rows_of_manifest
 
-    manifest = source / "manifest.csv" if source.is_dir() else source
-    time_zone = parse_zone(zone) if zone else None
+    manifest = manifest_in(source)
     if manifest.exists() and (spec or any(value is not None for value in facts.values())):
         raise click.UsageError(f"{manifest} says all that itself: only --gearbox and --zone go with a manifest")
     counts: Counter[str] = Counter()
     with configured_runtime() as runtime:
         if manifest.exists():
-            rows = rows_of_manifest(manifest, gearbox_id=gearbox_id, zone=time_zone)
+            rows = rows_of_manifest(manifest, gearbox_id=gearbox_id, zone=zone)
         elif gearbox_id is None:
             raise click.UsageError("a folder needs --gearbox ID")
         else:
             facts["columns"] = facts["columns"] and parse_columns(facts["columns"])
             described = read_gearbox_file(spec) if spec else None
-            rows, untimed = rows_of_folder(
-                runtime, source, gearbox_id=gearbox_id, spec=described, zone=time_zone, **facts
-            )
+            rows, untimed = rows_of_folder(runtime, source, gearbox_id=gearbox_id, spec=described, zone=zone, **facts)
             for path in untimed:
                 click.echo(f"Left out, with no time in its name: {path}", err=True)
         for outcome in tqdm(import_rows(runtime, rows), total=len(rows), unit=" snapshots", disable=None):

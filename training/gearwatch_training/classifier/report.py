@@ -39,7 +39,7 @@ def _result(study: Study, guide_id: str | None) -> Section:
         f"The PGNN named the right label for {study.accuracy('PGNN'):.1%} of the held-out snapshots. "
         f"{study.validation.method} The saved model was then trained on every snapshot.",
         "CNN-B sees only the lines that the gear train predicts. CNN-A starts from CNN-B and sees everything. "
-        "The PGNN is their fusion, trained on.",
+        "The PGNN is their fusion, after further training.",
     ]
     if guide_id:
         text.append(
@@ -58,7 +58,8 @@ def _labels(data: LabelledSet, study: Study) -> Section:
         right, tested, named = int(counts[index, index]), int(counts[index].sum()), int(counts[:, index].sum())
         shares = [round(right / total, 3) if total else None for total in (tested, named)]
         rows.append([label, len(own), len({data.groups[row] for row in own} - {None}), tested, *shares])
-    return Section("Labels", [Table(["Label", "Snapshots", "Groups", "Tested", "Recall", "Precision"], rows)])
+    text = "Recall is how often a label's snapshots were given that label, and precision how often giving it was right."
+    return Section("Labels", [text, Table(["Label", "Snapshots", "Groups", "Tested", "Recall", "Precision"], rows)])
 
 
 def _confusions(labels: Sequence[str], study: Study) -> Section:
@@ -95,7 +96,7 @@ def _confusion_counts(study: Study, network: str, labels: int) -> Tensor:
 def _fusion(study: Study) -> Section:
     curve, alpha = study.alphas, study.alphas.best_alpha
     verdict = (
-        "No share of CNN-B's weights lowered the held-out loss, so α is 1 and the PGNN is CNN-A trained on."
+        "No share of CNN-B's weights lowered the held-out loss, so α is 1 and the PGNN is CNN-A, trained further."
         if alpha == 1
         else f"The held-out loss is least at α = {alpha:g}: {min(curve.losses):.3g}, against {curve.losses[-1]:.3g} "
         "for CNN-A alone."
@@ -145,7 +146,7 @@ def _learning(study: Study) -> Section:
     final = study.final_curve.training
     text = (
         "There is a pair of lines for each fold. Training loss is taken on augmented snapshots, which are harder than "
-        f"real ones. After fusion, the saved network was trained on until epoch {len(final)}, to a loss of "
+        f"real ones. After fusion, the saved network was trained until epoch {len(final)}, to a loss of "
         f"{final[-1]:.3f}; the limit is {LOSS_LIMIT:g}."
     )
     return Section("Learning curves", [text, figure])

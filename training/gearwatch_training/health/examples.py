@@ -1,18 +1,20 @@
 """Training examples, taken from the service's own fold so that training sees exactly what serving does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
+from tqdm import tqdm
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.condition.health_index import INPUT_LENGTH, mean_rise
 from gearwatch.core.condition.tracking import Context, Tracker, observe
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.features import Features
+from gearwatch.core.signal.features import Features, analyse_snapshot
+from gearwatch.services.backtest import RecordedLife
 
-RecordedLife = tuple[Gearbox, Iterable[tuple[datetime, Features]], bool]
+AnalysedLife = tuple[Gearbox, Iterable[tuple[datetime, Features]], bool]
 """A gearbox, its snapshots in capture order, and whether the life ended in a wear failure."""
 
 
@@ -41,7 +43,17 @@ class _Tap:
         return np.maximum(mean_rise(inputs), by_lines)
 
 
-def examples_of(life: RecordedLife) -> LifeExamples:
+def analysed(life: RecordedLife) -> AnalysedLife:
+    """Its files are read one at a time and when asked for, so that a long life need not fit in memory."""
+
+    def snapshots() -> Iterator[tuple[datetime, Features]]:
+        for captured_at, row in tqdm(life.rows, desc=life.name, unit=" snapshots", disable=None):
+            yield captured_at, analyse_snapshot(row.read(), life.gearbox)
+
+    return life.gearbox, snapshots(), life.failed
+
+
+def examples_of(life: AnalysedLife) -> LifeExamples:
     gearbox, snapshots, failed = life
     tap, tracker = _Tap(), Tracker()
     context = Context(gearbox, tap, diagnosis_model=None)

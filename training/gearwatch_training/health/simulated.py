@@ -9,7 +9,7 @@ import numpy as np
 from gearwatch.core.signal.features import Features, analyse
 from gearwatch.simulation import Life, Machine, possible_faults, random_gearbox, snapshot
 from gearwatch.simulation.gearboxes import Family
-from gearwatch_training.health.examples import RecordedLife
+from gearwatch_training.health.examples import AnalysedLife
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 BASELINE_SNAPSHOTS, HEALTHY_SNAPSHOTS, DEGRADING_SNAPSHOTS = 14, 4, 22
@@ -18,7 +18,7 @@ RECORDINGS = ((20_000.0, 1.0), (25_600.0, 0.2), (10_000.0, 1.0), (20_000.0, 0.5)
 WEAR_FAULTS = ("tooth_damage", "wear", "eccentricity", "bearing_damage")
 
 
-def simulated_life(rng: np.random.Generator) -> RecordedLife:
+def simulated_life(rng: np.random.Generator) -> AnalysedLife:
     """A short run to failure, with a snapshot every hour."""
     gearbox = random_gearbox(rng, family=FAMILIES[rng.integers(len(FAMILIES))], channels=2)
     gearbox = replace(gearbox, baseline_snapshots=BASELINE_SNAPSHOTS, snapshot_interval_s=3600.0)

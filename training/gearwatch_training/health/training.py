@@ -1,6 +1,6 @@
 """From lives to a health bundle on disk."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from gearwatch.core.signal.features import FEATURE_VERSION
 from gearwatch.inference.bundle import Bundle, make_bundle, save_bundle
 from gearwatch.inference.health import ENCODER_FILE, ENCODER_INPUT, HealthSettings
 from gearwatch_training.export import export_onnx
-from gearwatch_training.health.examples import LifeExamples, RecordedLife, examples_of
+from gearwatch_training.health.examples import AnalysedLife, LifeExamples, examples_of
 from gearwatch_training.health.fitting import STEPS, HealthFit, fit_health, scaled_to_failures
 from gearwatch_training.health.networks import tcnae
 from gearwatch_training.health.report import write_health_report
@@ -24,7 +24,7 @@ SHIPPED_LIVES = 120
 LEAST_SNAPSHOTS = 50
 HELD_OUT_EVERY = 4
 HELD_OUT_BLOCK = 5  # snapshots
-REPORT = "report.html"
+REPORT_FILE = "report.html"
 
 
 def train_shipped_health(out: Path, *, seed: int) -> Bundle:
@@ -36,9 +36,10 @@ def train_shipped_health(out: Path, *, seed: int) -> Bundle:
     return _save(fitted, lives, out, {"data": "simulated", "seed": seed})
 
 
-def train_health(lives: Iterable[RecordedLife], out: Path, *, seed: int, steps: int = STEPS) -> Bundle:
-    """Train on the owner's lives, and write the bundle and its report into `out`."""
-    examples = [life for life in map(examples_of, lives) if len(life.hours)]
+def train_health(lives: Mapping[str, AnalysedLife], out: Path, *, seed: int, steps: int = STEPS) -> Bundle:
+    """Train on the owner's lives, given by name, and write the bundle and its report into `out`."""
+    by_name = {name: examples_of(life) for name, life in lives.items()}
+    examples = [life for life in by_name.values() if len(life.hours)]
     judged = sum(len(life.hours) for life in examples)
     if judged < LEAST_SNAPSHOTS:
         raise InvalidInputError(
@@ -47,7 +48,9 @@ def train_health(lives: Iterable[RecordedLife], out: Path, *, seed: int, steps: 
         )
     fitted = scaled_to_failures(fit_health(*split(examples), build=tcnae, seed=seed, steps=steps), examples)
     bundle = _save(fitted, examples, out, {"data": "recorded", "seed": seed})
-    write_health_report(out / REPORT, fitted, examples, bundle_id=bundle.id, whole_lives=_holds_out_lives(examples))
+    names = [name for name, life in by_name.items() if len(life.hours)]
+    held_out = names[1::HELD_OUT_EVERY] if _holds_out_lives(examples) else []
+    write_health_report(out / REPORT_FILE, fitted, by_name, bundle_id=bundle.id, held_out=held_out)
     return bundle
 
 
