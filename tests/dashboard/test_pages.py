@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from dashboard.visitor import charts_of, signed_in, stranger, trace, words
+from dashboard.visitor import charts_of, fields_of, signed_in, stranger, trace, words
 from gearwatch.dashboard.pages import fleet
 from gearwatch.services import refolding, trends
 from support.plant import RATE_HZ, moment, samples, stamp
@@ -177,3 +177,27 @@ def test_the_server_and_the_demo_import_neither_plotly_nor_torch():
         "sys.exit(bool({'plotly', 'torch'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_a_forecast_of_nothing_is_not_shown_as_no_spend(empty):
+    empty.register()
+    shown = words(signed_in(empty, "admin").open("/forecast"))
+    assert "Left out of these sums: 1 gearbox " in shown
+    assert "Expected spend" not in shown
+
+
+def test_the_change_of_a_faulty_sensor_is_offered_for_its_channel_alone(empty):
+    empty.register()
+    empty.run(range(20))
+    for hour in range(20, 26):
+        empty.ok(empty.send(hour, samples(hour) * [1, 0]))
+    admin = signed_in(empty, "admin")
+    link = re.search(r'href="([^"]+)">Record the sensor change', admin.open("/gearboxes/box").text)[1]
+    assert fields_of(admin.open(link.replace("&amp;", "&")))["channel"] == "output"
+
+
+def test_a_stopped_gearbox_is_not_said_to_be_free_of_faults(empty):
+    empty.register()
+    empty.run(range(20))
+    empty.ok(empty.send(20, samples(20, speed_rpm=0), speed_rpm=0))
+    assert "none can be seen while it is stopped" in words(signed_in(empty, "admin").open("/gearboxes/box"))

@@ -26,10 +26,10 @@ def make_templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     templates.policies |= {"json.dumps_function": _to_json, "json.dumps_kwargs": {}}
-    words = ("term", "capital", "sentence", "figure", "chance", "span", "size", "moment", "relative")
-    templates.filters |= {name: getattr(wording, name) for name in words}
-    templates.filters |= {"part_name": part_name, "line_name": wording.line_name, "with_code": wording.with_code}
-    templates.filters |= {"iso": format_time, "sparkline": sparkline}
+    words = (wording.term, wording.capital, wording.sentence, wording.line_name, wording.with_code, part_name)
+    amounts = (wording.figure, wording.health_index, wording.chance, wording.size, sparkline)
+    times = (wording.span, wording.span_between, wording.moment, wording.relative)
+    templates.filters |= {each.__name__: each for each in (*words, *amounts, *times)} | {"iso": format_time}
     templates.globals |= {"asset": asset_url, "notices": wording.NOTICES}
     return templates
 

@@ -66,11 +66,16 @@ def figure(value: float | None, digits: int = 3) -> str:
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:#.{digits}g}" if value else "0"
 
 
+def health_index(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:.2f}"
+
+
 def chance(probability: float | None) -> str:
+    """A forecast resolves about one chance in a hundred."""
     if probability is None:
         return NOTHING
-    if not 0.001 <= probability <= 0.99:
-        return "over 99 %" if probability > 0.99 else "under 0.1 %"
+    if not 0.01 <= probability <= 0.99:
+        return "over 99 %" if probability > 0.99 else "under 1 %"
     return f"{100 * probability:.2g} %"
 
 
@@ -84,6 +89,13 @@ def span(hours: float | None) -> str:
     if hours < 24 * 120:
         return f"{hours / 24:.0f} days"
     return f"{hours / 730:.0f} months" if hours < 730 * 30 else f"{hours / 8760:.1f} years"
+
+
+def span_between(low_hours: float, high_hours: float | None) -> str:
+    if high_hours is None:
+        return f"{span(low_hours)} or more"
+    low, high = span(low_hours), span(high_hours)
+    return f"{low.removesuffix(' ' + high.split()[-1])} to {high}"
 
 
 def size(count_bytes: float | None) -> str:

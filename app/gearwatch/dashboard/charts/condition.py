@@ -9,7 +9,7 @@ from gearwatch.core.events import Event
 from gearwatch.core.planning.actions import LIMIT_INDEX
 from gearwatch.dashboard.charts import figures
 from gearwatch.dashboard.charts.figures import AMBER, BLUE, GREEN, MUTED, RED, VIOLET, Figure, Trace, line, rounded
-from gearwatch.dashboard.wording import term
+from gearwatch.dashboard.wording import chance, term
 from gearwatch.services.prospects import Curves, Prospect
 
 FORECAST_SHARE = 0.6  # of the history's length, at the most
@@ -53,16 +53,18 @@ def index_chart(
 
 
 def risk_chart(curves: Curves, *, lead_time_hours: float, before: datetime | None) -> Figure:
-    hover = "By %{x}: %{y:.1f} %<br>after %{customdata:,.0f} running hours<extra></extra>"
+    hover = "By %{x}: %{text}<br>after %{customdata:,.0f} running hours<extra></extra>"
     times, percent = figures.stamps(curves.times), rounded(100 * curves.failure_probability)
     risk = line("Risk", times, percent, colour=RED, width=2, hovertemplate=hover)
-    risk |= {"customdata": rounded(curves.running_hours), "fill": "tozeroy", "fillcolor": "rgba(179,38,30,0.07)"}
+    risk |= {"customdata": rounded(curves.running_hours), "text": [*map(chance, curves.failure_probability.tolist())]}
+    risk |= {"fill": "tozeroy", "fillcolor": "rgba(179,38,30,0.07)"}
     lead_ends = figures.stamp(curves.times[0] + timedelta(hours=lead_time_hours))
     uprights = [figures.upright(lead_ends, "One lead time", colour=MUTED)]
     if before and curves.times[0] <= before <= curves.times[-1]:
         uprights.append(figures.upright(figures.stamp(before), "Your date", colour=BLUE, height=0.9))
     y = figures.axis("Probability of failure (%)", range=[0, 102])
-    return figures.figure([risk], x=figures.time_axis(), y=y, showlegend=False, **figures.marked(uprights))
+    x = figures.time_axis(range=[times[0], times[-1]])
+    return figures.figure([risk], x=x, y=y, showlegend=False, **figures.marked(uprights))
 
 
 def _without_index(history: Sequence[Assessment]) -> Iterator[Trace]:

@@ -6,12 +6,13 @@ from gearwatch.core.arrays import Floats
 from gearwatch.core.planning.plan import CostSurface, Plan
 from gearwatch.dashboard.charts import figures
 from gearwatch.dashboard.charts.figures import RED, Figure, rounded
+from gearwatch.dashboard.wording import chance
 
 LEVELS = 12
 SHOWN_PERCENTILE = 75  # very short intervals cost many times the rest, and would take every contour line
 HOVER = (
     "Inspect every %{x:,.3~r} h, replace at index %{y:.2f}<br>"
-    "%{z:.4~r} per running hour<br>%{customdata:.0%} risk of failure<extra></extra>"
+    "%{z:.4~r} per running hour<br>Risk of failure: %{text}<extra></extra>"
 )
 
 
@@ -24,7 +25,7 @@ def cost_chart(surface: CostSurface, plan: Plan) -> Figure:
         "x": rounded(surface.inspection_intervals_hours),
         "y": rounded(surface.preventive_thresholds),
         "z": rounded(surface.cost_per_hour.T, 6),
-        "customdata": rounded(surface.failure_probability.T),
+        "text": [[*map(chance, row)] for row in surface.failure_probability.T.tolist()],
         "contours": {"start": lowest + step, "end": highest, "size": step},
         "colorscale": [[0, "#f4f9fd"], [0.5, "#9dc1e3"], [1, "#2a5d96"]],
         "line": {"width": 0.5, "color": "white"},

@@ -39,7 +39,8 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 
 
 def amount_axis(title: str, *, logarithmic: bool) -> dict[str, Any]:
-    return axis(title, type="log", dtick=1) if logarithmic else axis(title, rangemode="tozero")
+    """Left to itself, a logarithmic axis labels 0.02 and 200 alike, as 2."""
+    return axis(title, type="log", minorloglabels="complete") if logarithmic else axis(title, rangemode="tozero")
 
 
 def time_axis(**options: Any) -> dict[str, Any]:

@@ -33,7 +33,7 @@ INDICATORS = {
     "energy_ratio": "Energy ratio",
     "sideband_energy_ratio": "Sideband ratio",
 }
-UNBOUNDED = ("na4", "nb4")  # against a baseline they grow by decades
+UNBOUNDED = ("na4", "nb4", "m6a", "m8a")  # they grow by decades
 BEARING_MEASURES = {"amplitude_g": "Amplitude (g, peak)", "prominence_db": "Over the floor (dB)"}
 FLOOR_G = 1e-9
 RANGE_DB = 60
