@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import cycle
 
 from gearwatch.core.assessment import Assessment
 from gearwatch.core.events import Event
@@ -37,9 +38,9 @@ def index_chart(
         *_levels(ends, threshold),
     ]
     uprights = [figures.upright(figures.stamp(outlook.onset_at), "Onset", colour=AMBER)] if outlook.onset_at else []
-    uprights += [
-        figures.upright(figures.stamp(event.at), term(event.kind), colour=MUTED, height=0.92 - 0.06 * (number % 2))
-        for number, event in enumerate(events)
+    uprights += [  # events crowd the right edge, where a centred label would be cut off
+        figures.upright(figures.stamp(event.at), term(event.kind), colour=MUTED, height=height, anchor="right")
+        for event, height in zip(events, cycle((0.92, 0.86)))
     ]
     layout = figures.marked(uprights)
     if outlook.baseline_from:
@@ -59,9 +60,10 @@ def risk_chart(curves: Curves, *, lead_time_hours: float, before: datetime | Non
     risk |= {"customdata": rounded(curves.running_hours), "text": [*map(chance, curves.failure_probability.tolist())]}
     risk |= {"fill": "tozeroy", "fillcolor": "rgba(179,38,30,0.07)"}
     lead_ends = figures.stamp(curves.times[0] + timedelta(hours=lead_time_hours))
-    uprights = [figures.upright(lead_ends, "One lead time", colour=MUTED)]
+    uprights = [figures.upright(lead_ends, "One lead time", colour=MUTED, anchor="left")]
     if before and curves.times[0] <= before <= curves.times[-1]:
-        uprights.append(figures.upright(figures.stamp(before), "Your date", colour=BLUE, height=0.9))
+        anchor = "left" if before - curves.times[0] < curves.times[-1] - before else "right"
+        uprights.append(figures.upright(figures.stamp(before), "Your date", colour=BLUE, height=0.9, anchor=anchor))
     y = figures.axis("Probability of failure (%)", range=[0, 102])
     x = figures.time_axis(range=[times[0], times[-1]])
     return figures.figure([risk], x=x, y=y, showlegend=False, **figures.marked(uprights))

@@ -40,7 +40,9 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 
 def amount_axis(title: str, *, logarithmic: bool) -> dict[str, Any]:
     """Left to itself, a logarithmic axis labels 0.02 and 200 alike, as 2."""
-    return axis(title, type="log", minorloglabels="complete") if logarithmic else axis(title, rangemode="tozero")
+    if not logarithmic:
+        return axis(title, rangemode="tozero")
+    return axis(title, type="log", minorloglabels="complete", tickformat=",~g")
 
 
 def time_axis(**options: Any) -> dict[str, Any]:
@@ -52,12 +54,13 @@ def line(name: str, x: Any, y: Any, *, colour: str, width: float = 1.5, dash: st
     return {"type": "scatter", "mode": "lines", "name": plain(name), "x": x, "y": y, "line": look} | options
 
 
-def upright(x: object, label: str, *, colour: str, height: float = 1.0) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A vertical line, as a shape, and its label, as an annotation."""
+def upright(
+    x: object, label: str, *, colour: str, height: float = 1.0, anchor: str = "center"
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A vertical line, as a shape, and its label, as an annotation. `anchor` is the label's side at the line."""
     dashed = {"color": colour, "width": 1.2, "dash": "dot"}
     shape = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": dashed}
-    place = {"x": x, "yref": "paper", "y": height, "yanchor": "bottom", "showarrow": False}
-    place["xanchor"] = "center" if height == 1 else "right"  # events crowd the right edge, where it would be cut off
+    place = {"x": x, "yref": "paper", "y": height, "xanchor": anchor, "yanchor": "bottom", "showarrow": False}
     return shape, place | {"text": plain(label), "font": {"color": colour, "size": 11}, "bgcolor": "white"}
 
 
