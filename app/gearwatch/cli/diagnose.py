@@ -18,7 +18,7 @@ from gearwatch.core.errors import InvalidInputError
     help="The folder that `gearwatch train diagnosis` wrote.",
 )
 def diagnose_command(manifest: Path, model: Path) -> None:
-    """Print the likeliest label of each snapshot, as CSV: file,label,probability."""
+    """Print the likeliest label of each snapshot. It is CSV: file,label,probability."""
     from tqdm import tqdm
 
     from gearwatch.core.signal.features import analyse_snapshot

@@ -42,7 +42,7 @@ def push_command(
     once: bool,
     **facts: Any,
 ) -> None:
-    """Watch FOLDER and send its snapshots, whose names hold their times. The key comes from GEARWATCH_KEY."""
+    """Watch FOLDER and send its snapshots. Their names hold their times, and GEARWATCH_KEY the key."""
     import httpx
 
     from gearwatch.core.signal.units import parse_unit

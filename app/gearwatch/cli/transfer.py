@@ -62,7 +62,7 @@ def import_command(source: Path, gearbox_id: str | None, zone: tzinfo | None, sp
 def export_command(
     folder: Path, gearbox_ids: tuple[str, ...], since: str | None, until: str | None, findings: bool
 ) -> None:
-    """Write snapshots to FOLDER with a manifest, in the form that import reads."""
+    """Write snapshots to FOLDER with a manifest. Import reads them back."""
     from tqdm import tqdm
 
     from gearwatch.formats.times import parse_time
