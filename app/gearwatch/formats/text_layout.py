@@ -19,7 +19,7 @@ SPLIT_DECIMAL = re.compile(r"(^|,)-0,[0-9]|,0[0-9]")  # -0 and 07 are halves of 
 GROUPED_DIGITS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 WHOLE_NUMBER = re.compile(r"[+-]?[0-9]+")
 FAULT_MARK = r"#([A-Z]+[!?/]|NV\b|[^\sa-z0-9,;|]*[,;|\t][+-]?[0-9])"  # #N/A, #VALUE!, or #### before more samples
-FAULTY_CELL = re.compile(rf"{FAULT_MARK}.*|(?i:n/?a|null)|\D?-?[0-9]*[.,][0-9]{{3,}}\D?[0-9]*")
+FAULTY_CELL = re.compile(rf"{FAULT_MARK}.*|(?i:n/?a|null)|\D?-?[0-9]*[.,][0-9]{{3,}}+\D?[0-9]*")
 EMPTY_OR_COMMENT = re.compile(rf'[ \t,;|"\x1a]*((?!{FAULT_MARK})#.*)?')
 BRACKETED = re.compile(r"[\[(]\s*([^\[\]()]*?)\s*[\])]")
 
@@ -152,7 +152,7 @@ def _check_none_lost(above: list[str], delimiter: str, numeric: tuple[bool, ...]
     values = [cell for cell in (compress(cells, numeric) if is_as_wide else cells) if cell]
     numbers = [cell for cell in values if NUMBER.fullmatch(cell)]
     has_sample = any(are_whole or not WHOLE_NUMBER.fullmatch(cell) for cell in numbers)
-    words = [cell for cell in values if cell not in numbers and not FAULTY_CELL.fullmatch(cell)]
+    words = [cell for cell in values if not (NUMBER.fullmatch(cell) or FAULTY_CELL.fullmatch(cell))]
     if words:  # a fact, such as `Gain,0.5`, unless it stands where a row of samples would
         is_damaged = has_sample and is_as_wide and filled[-1] == len(above)
     else:
