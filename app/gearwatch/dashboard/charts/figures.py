@@ -42,7 +42,7 @@ def amount_axis(title: str, *, logarithmic: bool) -> dict[str, Any]:
     """Left to itself, a logarithmic axis labels 0.02 and 200 alike, as 2."""
     if not logarithmic:
         return axis(title, rangemode="tozero")
-    return axis(title, type="log", minorloglabels="complete", tickformat=",~g")
+    return axis(title, type="log", tickformat=",~g")
 
 
 def time_axis(**options: Any) -> dict[str, Any]:

@@ -108,5 +108,5 @@ def _trend(series: Series, title: str, onset_at: datetime | None, *, logarithmic
     ]
     is_in_view = onset_at and any(at <= onset_at for points in series.values() for at in points)
     onset = [figures.upright(figures.stamp(onset_at), "Onset", colour=AMBER)] if onset_at and is_in_view else []
-    y = figures.amount_axis(title, logarithmic=logarithmic)
+    y = figures.amount_axis(title, logarithmic=logarithmic) | ({"nticks": 4} if logarithmic else {})  # or they overlap
     return figures.figure(traces, x=figures.time_axis(), y=y, showlegend=True, **figures.marked(onset))
