@@ -17,7 +17,8 @@ import numpy as np
 
 import gearwatch_models
 from gearwatch.core.assessment import Diagnosis
-from gearwatch.core.diagnosis.tracking import DiagnosisModel, diagnose, unassessable_parts
+from gearwatch.core.diagnosis.assessable import unassessable_parts
+from gearwatch.core.diagnosis.tracking import DiagnosisModel, diagnose
 from gearwatch.core.gearbox import Gearbox, PlanetaryStage, Stage
 from gearwatch.core.signal.lines import Lines, measure_lines
 from gearwatch.core.signal.spectra import compute_spectra

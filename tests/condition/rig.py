@@ -6,7 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from gearwatch.core.condition.tracking import Context, Tracker, observe, outlook, record
+from gearwatch.core.condition.outlook import outlook
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.condition.tracking import observe, record
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Bearing, Gearbox, PlanetaryStage
 from gearwatch.core.signal.features import analyse

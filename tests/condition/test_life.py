@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from condition.rig import SPALL, TOOTH, WEAR, Rig, actions, gains, states
-from gearwatch.core.condition.tracking import Tracker, observe
+from gearwatch.core.condition.state import Tracker
+from gearwatch.core.condition.tracking import observe
 from gearwatch.simulation import Fault
 from gearwatch.storage import codec
 

@@ -6,7 +6,8 @@ import pytest
 import soundfile
 
 from condition.rig import START, actions, models, states
-from gearwatch.core.condition.tracking import Context, Tracker, observe
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.condition.tracking import observe
 from gearwatch.core.gearbox import Bearing, Gearbox
 from gearwatch.core.signal.features import analyse
 

@@ -4,7 +4,7 @@ from gearwatch.dashboard.wording import chance, span_between
 
 
 @pytest.mark.parametrize(
-    ("probability", "said"), [(0.009, "under 1 %"), (0.01, "1 %"), (0.054, "5.4 %"), (0.995, "over 99 %")]
+    ("probability", "said"), [(0.009, "under 1 %"), (0.01, "1 %"), (0.054, "5 %"), (0.995, "over 99 %")]
 )
 def test_a_risk_is_said_no_finer_than_the_forecast_resolves_it(probability, said):
     assert chance(probability) == said

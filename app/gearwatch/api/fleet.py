@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from gearwatch.api.dependencies import Limit, Offset, Service, Words, may_read
 from gearwatch.core.assessment import Action, State
-from gearwatch.services import fleet
+from gearwatch.services import fleet, fleet_forecast
 
 router = APIRouter(tags=["fleet"], dependencies=[may_read])
 
@@ -35,6 +35,8 @@ def get_fleet_csv(runtime: Service) -> Response:
 
 
 @router.get("/fleet/forecast")
-def forecast_fleet(runtime: Service, horizon_days: Annotated[float, Query(gt=0, le=3650)] = 90) -> fleet.FleetForecast:
+def forecast_fleet(
+    runtime: Service, horizon_days: Annotated[float, Query(gt=0, le=3650)] = 90
+) -> fleet_forecast.FleetForecast:
     """Expected failures, replacements and spend over a horizon, if the advice is followed."""
-    return fleet.forecast_fleet(runtime, horizon_days=horizon_days)
+    return fleet_forecast.forecast_fleet(runtime, horizon_days=horizon_days)

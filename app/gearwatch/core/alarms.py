@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Literal
 
 from gearwatch.core.assessment import Assessment
-from gearwatch.core.naming import part_name
 
 Cause = Literal[
     "onset",
@@ -51,17 +50,14 @@ class Rule:
 
 def _with_diagnosis(sentence: str) -> Callable[[Assessment], str]:
     def describe(assessment: Assessment) -> str:
-        if (diagnosis := assessment.diagnosis) is None:
-            return sentence
-        where = f" on the {part_name(diagnosis.part)}" if diagnosis.part else ""
-        return f"{sentence} Likely cause: {diagnosis.label.replace('_', ' ')}{where}."
+        return f"{sentence} Likely cause: {assessment.diagnosis.in_words}." if assessment.diagnosis else sentence
 
     return describe
 
 
 def _bad_channels(assessment: Assessment) -> str:
-    faults = ", ".join(f"{fault.channel} ({fault.cause.replace('_', ' ')})" for fault in assessment.channel_faults)
-    return f"Check the sensors and their cables: {faults or 'no channel is usable'}."
+    faults = " ".join(fault.sentence for fault in assessment.channel_faults)
+    return faults or "No channel is usable: check the sensors and their cables."
 
 
 # Onset and the action have their own persistence, so one assessment raises them.

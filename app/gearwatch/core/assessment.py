@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
 
+from gearwatch.core.naming import part_name
+
 State = Literal["learning", "healthy", "degrading", "critical", "stopped", "sensor_fault"]
 Action = Literal["replace_now", "plan_replacement", "inspect", "check_sensor", "none"]
 ACTIONS_BY_URGENCY: tuple[Action, ...] = get_args(Action)
@@ -38,6 +40,10 @@ class Diagnosis:
     probability: float
     reasons: tuple[RisenLine, ...] = ()
 
+    @property
+    def in_words(self) -> str:
+        return self.label.replace("_", " ") + (f" on the {part_name(self.part)}" if self.part else "")
+
 
 @dataclass(frozen=True)
 class ChannelFault:
@@ -45,6 +51,10 @@ class ChannelFault:
 
     channel: str
     cause: str
+
+    @property
+    def sentence(self) -> str:
+        return f"Channel {self.channel} is faulty, as {self.cause}."
 
 
 @dataclass(frozen=True)

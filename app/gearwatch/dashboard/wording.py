@@ -7,6 +7,7 @@ from typing import Literal
 
 from markupsafe import Markup, escape
 
+from gearwatch.core import naming
 from gearwatch.core.naming import part_name
 
 NOTHING = "–"
@@ -71,12 +72,7 @@ def health_index(value: float | None) -> str:
 
 
 def chance(probability: float | None) -> str:
-    """A forecast resolves about one chance in a hundred."""
-    if probability is None:
-        return NOTHING
-    if not 0.01 <= probability <= 0.99:
-        return "over 99 %" if probability > 0.99 else "under 1 %"
-    return f"{100 * probability:.2g} %"
+    return NOTHING if probability is None else naming.chance(probability)
 
 
 def span(hours: float | None) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 import uvicorn
 
 from gearwatch.core.errors import UnavailableError
-from gearwatch.core.naming import part_name
 from gearwatch.server.app import create_app
 from gearwatch.server.demo_feed import ReplayClock, feeding, play_past
 from gearwatch.server.demo_fleet import STORIES
@@ -76,8 +75,7 @@ def _fleet_lines(runtime: Runtime) -> Iterator[str]:
         index = "-" if entry.health_index is None else f"{entry.health_index:.2f}"
         yield f"{entry.id:<17}{entry.state:<14}{index:<7}{planning.get_recommendation(runtime, entry.id).summary}"
         if (diagnosis := entry.diagnosis) is not None:
-            where = f" on the {part_name(diagnosis.part)}" if diagnosis.part else ""
-            yield f"{'':<38}Diagnosis: {diagnosis.label.replace('_', ' ')}{where}."
+            yield f"{'':<38}Diagnosis: {diagnosis.in_words}."
 
 
 def _way_in(runtime: Runtime, url: str) -> Iterator[str]:

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from gearwatch.core.condition.tracking import Context, Tracker, observe
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.condition.tracking import observe
 from gearwatch.core.errors import GearwatchError
 from gearwatch.core.signal.features import analyse_snapshot
 from gearwatch.core.signal.waveform import Snapshot

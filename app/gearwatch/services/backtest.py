@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from gearwatch.core.assessment import ACTIONS_BY_URGENCY, Assessment
-from gearwatch.core.condition.tracking import Context, Tracker, observe, record
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.condition.tracking import observe, record
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.evaluation.life import ReplayedLife
 from gearwatch.core.evaluation.trend import TIME_DOMAIN_FEATURES, time_domain_features
@@ -111,7 +112,7 @@ class _Trace:
         channels_g = np.ascontiguousarray(snapshot.in_g(self.life.gearbox).T)[self.vibrating]
         self.features.extend(time_domain_features(channels_g, features.levels).ravel().tolist())
         if found := assessment.diagnosis:
-            self.diagnosis = f"{found.label} ({found.part})" if found.part else found.label
+            self.diagnosis = found.in_words
 
     def finish(self, *, earlier_lives: int) -> ReplayedLife:
         if not self.answers:

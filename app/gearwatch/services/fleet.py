@@ -1,4 +1,4 @@
-"""All gearboxes by urgency, and what the fleet should expect to spend."""
+"""All gearboxes by urgency."""
 
 import io
 import time
@@ -8,18 +8,16 @@ from datetime import datetime
 from operator import attrgetter
 
 from gearwatch.core.assessment import Action, State
-from gearwatch.core.planning.recommendation import Recommendation, expected_spend
-from gearwatch.core.planning.spend import Spend
+from gearwatch.core.planning.recommendation import Recommendation
 from gearwatch.formats.table import write_table
 from gearwatch.services.health import Health, health_of
 from gearwatch.services.planning import get_recommendation, stored_recommendation
-from gearwatch.services.refolding import fresh
+from gearwatch.services.refolding import catch_up_fleet
 from gearwatch.services.runtime import Runtime
-from gearwatch.storage import alarms, gearboxes, peaks, plans
+from gearwatch.storage import alarms, gearboxes, peaks
 from gearwatch.storage.gearboxes import GearboxRow
 
 TREND_DAYS = 30
-CATCH_UP_BUDGET_S = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,27 +44,6 @@ class Fleet:
     actions: dict[str, int]
 
 
-@dataclass(frozen=True)
-class GearboxForecast:
-    id: str
-    action: str
-    costs_assumed: bool
-    expected: Spend
-
-
-@dataclass(frozen=True)
-class FleetForecast:
-    """If the advice is followed. The `unknown` gearboxes, of whose life nothing is known, are in no sum."""
-
-    horizon_days: float
-    expected_failures: float
-    expected_replacements: float
-    expected_spend: float
-    costs_assumed: int
-    unknown: int
-    gearboxes: list[GearboxForecast]
-
-
 def get_fleet(
     runtime: Runtime,
     *,
@@ -81,8 +58,7 @@ def get_fleet(
 
     Among those with no action, the silent come first.
     """
-    deadline = time.monotonic() + CATCH_UP_BUDGET_S
-    _catch_up(runtime, deadline)
+    deadline = catch_up_fleet(runtime)
     exactly = {name: value for name, value in (("state", state), ("action", action), ("type", gearbox_type)) if value}
     with runtime.database.read() as connection:
         rows, total = gearboxes.page(
@@ -107,8 +83,7 @@ def list_types(runtime: Runtime) -> list[str]:
 
 def fleet_csv(runtime: Runtime) -> str:
     """The whole fleet by urgency, safe to open in a spreadsheet."""
-    now, deadline = runtime.clock(), time.monotonic() + CATCH_UP_BUDGET_S
-    _catch_up(runtime, deadline)
+    now, deadline = runtime.clock(), catch_up_fleet(runtime)
     with runtime.database.read() as connection:
         rows, _ = gearboxes.page(connection, search=None, exactly={}, limit=None, offset=0, now=now)
     entries = (_entry(row, _recommendation(runtime, row, deadline), [], 0, now) for row in rows)
@@ -128,37 +103,6 @@ CSV_COLUMNS: dict[str, Callable[[FleetEntry], object]] = {
     "part": lambda entry: entry.diagnosis and entry.diagnosis.part,
     **{name: attrgetter(name) for name in ("captured_at", "stale", "provisional")},
 }
-
-
-def forecast_fleet(runtime: Runtime, *, horizon_days: float) -> FleetForecast:
-    """Each gearbox's horizon counts from its newest snapshot. The dearest come first."""
-    deadline = time.monotonic() + CATCH_UP_BUDGET_S
-    _catch_up(runtime, deadline)
-    with runtime.database.read() as connection:
-        rows, stored = gearboxes.matching(connection), plans.latest_of_each(connection)
-    known = []
-    for row in sorted(rows, key=lambda row: row.action == "none"):
-        outdated = row.plan_due and time.monotonic() < deadline
-        plan = get_recommendation(runtime, row.id).plan if outdated else stored.get(row.key)
-        if plan and row.assessment and (spend := expected_spend(row.assessment, plan, days=horizon_days)):
-            known.append(GearboxForecast(row.id, row.action, plan.inputs.costs_assumed, spend))
-    return FleetForecast(
-        horizon_days=horizon_days,
-        expected_failures=sum(each.expected.failures for each in known),
-        expected_replacements=sum(each.expected.planned_replacements for each in known),
-        expected_spend=sum(each.expected.cost for each in known),
-        costs_assumed=sum(each.costs_assumed for each in known),
-        unknown=len(rows) - len(known),
-        gearboxes=sorted(known, key=lambda each: (-each.expected.cost, each.id)),
-    )
-
-
-def _catch_up(runtime: Runtime, deadline: float) -> None:
-    with runtime.database.read() as connection:
-        dirty = gearboxes.due(connection, gearboxes.DIRTY, now=runtime.clock(), limit=200)
-    for gearbox_id in dirty:
-        if (left_s := deadline - time.monotonic()) > 0:
-            fresh(runtime, gearbox_id, budget_s=left_s)
 
 
 def _recommendation(runtime: Runtime, row: GearboxRow, deadline: float) -> Recommendation | None:

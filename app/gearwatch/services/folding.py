@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 
 from gearwatch.core.alarms import Episode, Watch, advance_watch
 from gearwatch.core.assessment import ACTIONS_BY_URGENCY, Assessment
-from gearwatch.core.condition.tracking import Context, Tracker, observe, record
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.condition.tracking import observe, record
 from gearwatch.core.events import Event
 from gearwatch.core.prognosis.priors import LifeSummary, TypePrior
 from gearwatch.core.signal.features import Features

@@ -6,7 +6,8 @@ from datetime import datetime
 import numpy as np
 
 from gearwatch.core.assessment import Assessment
-from gearwatch.core.condition.tracking import Outlook, Tracker, outlook
+from gearwatch.core.condition.outlook import Outlook, outlook
+from gearwatch.core.condition.state import Tracker
 from gearwatch.core.errors import UnavailableError
 from gearwatch.core.gearbox import Costs
 from gearwatch.core.planning.plan import CostSurface, Plan, cost_surface, make_plan

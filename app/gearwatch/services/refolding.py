@@ -20,6 +20,7 @@ from gearwatch.storage.instants import END_OF_TIME, EPOCH
 from gearwatch.storage.snapshots import SnapshotRow
 
 REQUEST_BUDGET_S = 15.0
+FLEET_BUDGET_S = 1.0
 MOST_SNAPSHOTS_IN_A_REQUEST = 5000
 
 logger = logging.getLogger(__name__)
@@ -59,6 +60,17 @@ def fresh(runtime: Runtime, gearbox_id: str, *, budget_s: float = REQUEST_BUDGET
             note_problem(runtime, gearbox_id, error)
     with runtime.database.read() as connection:
         return gearboxes.get(connection, gearbox_id)
+
+
+def catch_up_fleet(runtime: Runtime) -> float:
+    """As far as a request about the whole fleet can afford. Return the monotonic time at which its budget ends."""
+    deadline = time.monotonic() + FLEET_BUDGET_S
+    with runtime.database.read() as connection:
+        dirty = gearboxes.due(connection, gearboxes.DIRTY, now=runtime.clock(), limit=200)
+    for gearbox_id in dirty:
+        if (left_s := deadline - time.monotonic()) > 0:
+            fresh(runtime, gearbox_id, budget_s=left_s)
+    return deadline
 
 
 def catch_up(runtime: Runtime, gearbox_id: str, *, budget_s: float) -> None:

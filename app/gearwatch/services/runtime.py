@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from gearwatch.core.condition.tracking import TRACKER_VERSION
+from gearwatch.core.condition.state import TRACKER_VERSION
 from gearwatch.core.errors import InvalidInputError, UnavailableError
 from gearwatch.core.signal.features import FEATURE_VERSION
 from gearwatch.inference.bundle import unzip_bundle

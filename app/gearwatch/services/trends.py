@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.evidence import SnapshotEvidence, examine
 from gearwatch.core.signal.features import Features
 from gearwatch.core.signal.plots import Spectrum, amplitude_spectrum, envelope_spectrum
-from gearwatch.core.signal.tracked import track_snapshot
-from gearwatch.core.signal.waveform import Snapshot
+from gearwatch.core.signal.tracked import TrackedSnapshot, track_snapshot
 from gearwatch.services.analysis import analysis_name, load_snapshot, same_measurements
 from gearwatch.services.evidence import baseline_snapshot
 from gearwatch.services.runtime import Runtime
@@ -26,7 +24,7 @@ WAVEFORM_BUDGET_S = 3.0
 
 @dataclass(frozen=True)
 class Reading:
-    """What one waveform shows."""
+    """What one channel of one waveform shows."""
 
     captured_at: datetime
     spectrum: Spectrum
@@ -50,7 +48,7 @@ def sampled_features(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
     }
 
 
-def sampled_readings(runtime: Runtime, gearbox_id: str, *, since: datetime | None) -> list[Reading]:
+def sampled_readings(runtime: Runtime, gearbox_id: str, *, channel: str, since: datetime | None) -> list[Reading]:
     """Oldest first, from the waveforms that remain. Long ones make the sample sparser, not the wait longer."""
     with runtime.database.read() as connection:
         row = gearboxes.get(connection, gearbox_id)
@@ -59,7 +57,7 @@ def sampled_readings(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
         )
         stored = snapshots.at_times(connection, row.key, times)
     healthy = baseline_snapshot(runtime, gearbox_id, times[-1]) if times else None
-    anchor = examine(track_snapshot(healthy[1], row.gearbox)) if healthy else None
+    anchor = examine(track_snapshot(healthy[1], row.gearbox).heard_by(channel)) if healthy else None
     readings: list[Reading] = []
     deadline = time.monotonic() + WAVEFORM_BUDGET_S
     for position in coarse_to_fine(range(len(stored))):
@@ -67,7 +65,8 @@ def sampled_readings(runtime: Runtime, gearbox_id: str, *, since: datetime | Non
             snapshot = load_snapshot(runtime, connection, row, stored[position])
         if snapshot:
             with runtime.turn_to_examine():
-                readings.append(_read(stored[position].captured_at, snapshot, row.gearbox, anchor))
+                signal = track_snapshot(snapshot, row.gearbox).heard_by(channel)
+                readings.append(_read(stored[position].captured_at, signal, anchor))
         if len(readings) > 1 and time.monotonic() > deadline:
             break
     return sorted(readings, key=lambda reading: reading.captured_at)
@@ -79,8 +78,7 @@ def coarse_to_fine(positions: Sequence[int]) -> Iterator[int]:
     yield from sorted(positions[1:-1], key=lambda position: -(position & -position))
 
 
-def _read(captured_at: datetime, snapshot: Snapshot, gearbox: Gearbox, anchor: SnapshotEvidence | None) -> Reading:
-    signal = track_snapshot(snapshot, gearbox)
+def _read(captured_at: datetime, signal: TrackedSnapshot, anchor: SnapshotEvidence | None) -> Reading:
     evidence = examine(signal, baseline=anchor)
     spectrum = amplitude_spectrum(signal, max_points=SPECTRUM_POINTS)
     return Reading(captured_at, spectrum, envelope_spectrum(signal, max_points=ENVELOPE_POINTS), evidence)

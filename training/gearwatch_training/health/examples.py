@@ -9,7 +9,8 @@ from tqdm import tqdm
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.condition.health_index import INPUT_LENGTH, mean_rise
-from gearwatch.core.condition.tracking import Context, Tracker, observe
+from gearwatch.core.condition.state import Context, Tracker
+from gearwatch.core.condition.tracking import observe
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.features import Features, analyse_snapshot
 from gearwatch.services.backtest import RecordedLife

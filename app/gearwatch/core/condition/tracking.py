@@ -12,17 +12,14 @@ from gearwatch.core.condition.commissioning import absorb, can_judge
 from gearwatch.core.condition.comparison import Comparison, compare
 from gearwatch.core.condition.judging import follow_diagnosis, follow_index, follow_onset
 from gearwatch.core.condition.life_events import apply_event, summarise
-from gearwatch.core.condition.outlook import Outlook, outlook
 from gearwatch.core.condition.profile import OVERALL, profile_shape
 from gearwatch.core.condition.sensors import started_up
-from gearwatch.core.condition.state import TRACKER_VERSION, Condition, Context, Tracker
+from gearwatch.core.condition.state import Condition, Context, Tracker
 from gearwatch.core.condition.verdict import Hearing, conclude
 from gearwatch.core.events import Event
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.prognosis.priors import LifeSummary
 from gearwatch.core.signal.features import Features, is_standstill
-
-__all__ = ["TRACKER_VERSION", "Context", "Outlook", "Tracker", "observe", "outlook", "record"]
 
 
 def observe(

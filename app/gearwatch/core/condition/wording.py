@@ -21,7 +21,7 @@ def reasons_for(assessment: Assessment, condition: Condition, gearbox: Gearbox) 
     elif assessment.state == "stopped":
         yield "The machine is stopped, which adds no wear."
     for fault in assessment.channel_faults:
-        yield f"Channel {fault.channel} is faulty, as {fault.cause}."
+        yield fault.sentence
     if assessment.clipped_channels:
         yield f"The signal clips on {', '.join(assessment.clipped_channels)}, so the true level is higher still."
 

@@ -7,14 +7,11 @@ import numpy as np
 
 from gearwatch.core.arrays import Booleans, Floats
 from gearwatch.core.assessment import Diagnosis
-from gearwatch.core.diagnosis.assessable import UnassessablePart, unassessable_parts
 from gearwatch.core.diagnosis.inputs import line_inputs
 from gearwatch.core.diagnosis.suspects import lineup_of
 from gearwatch.core.diagnosis.verdict import Findings, verdict
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.lines import Lines
-
-__all__ = ["DiagnosisModel", "Evidence", "UnassessablePart", "diagnose", "gather", "unassessable_parts"]
 
 MEMORY = 0.8  # the weight that a snapshot keeps when the next arrives
 STALE_WEIGHT = 0.5

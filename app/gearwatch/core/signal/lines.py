@@ -6,11 +6,8 @@ import numpy as np
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.gearbox import Gearbox
-from gearwatch.core.signal.line_layout import Line, line_layout
 from gearwatch.core.signal.line_probes import probes_for, speed_class
 from gearwatch.core.signal.spectra import Spectra, envelope_power
-
-__all__ = ["Line", "Lines", "line_layout", "measure_lines", "pooled"]
 
 SILENCE_G2 = 1e-20
 

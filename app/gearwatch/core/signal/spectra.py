@@ -1,6 +1,6 @@
 """The FFT and envelope spectra of a snapshot, computed once for every feature that needs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -26,6 +26,10 @@ class Spectra:
     transform: Complexes
     power: Floats
     envelope_power: Floats
+
+    def row(self, row: int) -> "Spectra":
+        arrays = ("signal", "mean_g", "transform", "power", "envelope_power")
+        return replace(self, **{name: getattr(self, name)[row : row + 1] for name in arrays})
 
 
 def compute_spectra(channels_g: Floats, *, sample_rate_hz: float) -> Spectra:

@@ -1,6 +1,6 @@
 """A snapshot with its speed and shaft angle found: the common start of the analyst's evidence and plots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gearwatch.core.arrays import Floats
 from gearwatch.core.gearbox import Gearbox
@@ -29,6 +29,11 @@ class TrackedSnapshot:
     @property
     def duration_s(self) -> float:
         return len(self.spectra.signal[0]) / self.spectra.sample_rate_hz
+
+    def heard_by(self, channel: str) -> "TrackedSnapshot":
+        """One channel alone, with the speed and angle that all of them gave."""
+        gearbox = replace(self.gearbox, channels=(channel,), tachometer=None)
+        return replace(self, gearbox=gearbox, spectra=self.spectra.row(self.gearbox.vibration_channels.index(channel)))
 
     def averages(self, mesh: Mesh) -> tuple[GearAverage, ...]:
         return gear_averages(self.spectra.signal, self.rotation, mesh=mesh, train=self.train) if self.rotation else ()

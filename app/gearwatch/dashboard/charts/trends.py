@@ -39,13 +39,13 @@ FLOOR_G = 1e-9
 RANGE_DB = 60
 
 
-def waterfall(spectra: Mapping[datetime, Spectrum], row: int, *, in_orders: bool, top: float | None = None) -> Figure:
-    """Rates and speeds may differ from row to row, so each is put on the points of the newest, up to `top`."""
+def waterfall(spectra: Mapping[datetime, Spectrum], *, in_orders: bool, top: float | None = None) -> Figure:
+    """Of one channel. Rates and speeds may differ, so each row is put on the points of the newest, up to `top`."""
     positions = {at: each.orders if in_orders else each.frequency_hz for at, each in spectra.items()}
     running = {at: each for at, each in positions.items() if each is not None}
     grid = [*running.values()][-1] if running else np.zeros(0)
     grid = grid if top is None else grid[grid <= top]
-    amplitudes_g = [np.interp(grid, each, spectra[at].amplitude_g[row], right=np.nan) for at, each in running.items()]
+    amplitudes_g = [np.interp(grid, each, spectra[at].amplitude_g[0], right=np.nan) for at, each in running.items()]
     levels_db = 20 * np.log10(np.maximum(amplitudes_g, FLOOR_G))
     known = levels_db[np.isfinite(levels_db)]
     low, high = np.percentile(known, [10, 99.9]).tolist() if known.size else (-RANGE_DB, 0)
@@ -75,23 +75,23 @@ def level_charts(
     return {title: _trend(by_channel(name), title, onset_at) for name, title in LEVELS.items()}
 
 
-def indicator_charts(readings: Sequence[Reading], channel: str, onset_at: datetime | None) -> dict[str, Figure]:
+def indicator_charts(readings: Sequence[Reading], onset_at: datetime | None) -> dict[str, Figure]:
     charts = {}
     for name, title in INDICATORS.items():
         by_gear: dict[str, dict[datetime, float | None]] = defaultdict(dict)
         for reading in readings:
             for gear in reading.evidence.gears:
-                for heard in (each for each in gear.indicators if each.channel == channel):
+                for heard in gear.indicators:
                     by_gear[capital(part_name(gear.part))][reading.captured_at] = getattr(heard, name)
         if by_gear:
             charts[title] = _trend(by_gear, f"{title} (no unit)", onset_at, logarithmic=name in UNBOUNDED)
     return charts
 
 
-def bearing_charts(readings: Sequence[Reading], channel: str, onset_at: datetime | None) -> dict[str, Figure]:
+def bearing_charts(readings: Sequence[Reading], onset_at: datetime | None) -> dict[str, Figure]:
     series: dict[tuple[str, str], dict[str, dict[datetime, float | None]]] = defaultdict(lambda: defaultdict(dict))
     for reading in readings:
-        for found in (each for each in reading.evidence.bearing_lines if each.channel == channel):
+        for found in reading.evidence.bearing_lines:
             for name, title in BEARING_MEASURES.items():
                 series[found.part, title][capital(found.site)][reading.captured_at] = getattr(found, name)
     return {

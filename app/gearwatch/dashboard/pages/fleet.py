@@ -13,7 +13,7 @@ from gearwatch.dashboard.forms import Typed
 from gearwatch.dashboard.rendering import render
 from gearwatch.dashboard.routing import page_router
 from gearwatch.dashboard.visitors import may_read
-from gearwatch.services import alarms, fleet
+from gearwatch.services import alarms, fleet, fleet_forecast
 
 PAGE_SIZE = 50
 
@@ -61,7 +61,7 @@ def fleet_page(
 def forecast_page(
     request: Request, runtime: Service, days: Annotated[int, Query(ge=1, le=3650)] = 90, page: PageNumber = 1
 ) -> Response:
-    forecast = fleet.forecast_fleet(runtime, horizon_days=days)
+    forecast = fleet_forecast.forecast_fleet(runtime, horizon_days=days)
     shown = forecast.gearboxes[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     pages = math.ceil(len(forecast.gearboxes) / PAGE_SIZE)
     return render(request, "forecast.html", forecast=forecast, shown=shown, days=days, page=page, pages=pages)

@@ -35,9 +35,8 @@ def trends_page(
     since = period_start(period, planning.standing_of(runtime, gearbox_id).outlook, subject.health.captured_at)
     channel = chosen_channel(form.get("channel"), gearbox, subject.health)
     form.values |= {"channel": channel, "period": period}
-    row = gearbox.vibration_channels.index(channel)
     features = trends.sampled_features(runtime, gearbox_id, since=since)
-    readings = trends.sampled_readings(runtime, gearbox_id, since=since)
+    readings = trends.sampled_readings(runtime, gearbox_id, channel=channel, since=since)
     spectra = {each.captured_at: each.spectrum for each in readings}
     envelopes = {each.captured_at: each.envelope for each in readings}
     return render(
@@ -48,11 +47,11 @@ def trends_page(
         channel=channel,
         periods=PERIODS,
         sampled={"features": len(features), "waveforms": len(readings)},
-        spectrum_waterfall=charts.waterfall(spectra, row, in_orders=in_orders),
-        envelope_waterfall=charts.waterfall(envelopes, row, in_orders=in_orders, top=_past_faults(gearbox, in_orders)),
+        spectrum_waterfall=charts.waterfall(spectra, in_orders=in_orders),
+        envelope_waterfall=charts.waterfall(envelopes, in_orders=in_orders, top=_past_faults(gearbox, in_orders)),
         level_charts=charts.level_charts(features, gearbox.vibration_channels, onset_at),
-        indicator_charts=charts.indicator_charts(readings, channel, onset_at),
-        bearing_charts=charts.bearing_charts(readings, channel, onset_at),
+        indicator_charts=charts.indicator_charts(readings, onset_at),
+        bearing_charts=charts.bearing_charts(readings, onset_at),
     )
 
 
