@@ -14,6 +14,7 @@ PARTS = {
     "memory": "load:memory",
     "years": "scale:ten_years",
     "fleet": "scale:large_fleet",
+    "reads": "reads:answers_and_pages",
     "quantiles": "methods:remaining_life",
     "policy": "methods:policy",
     "bulk": "commands:bulk",

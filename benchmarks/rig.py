@@ -3,6 +3,7 @@
 import http.client
 import json
 import mmap
+import re
 import sys
 import tempfile
 import time
@@ -12,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import httpx
 import numpy as np
 
 from gearwatch.core.arrays import Floats
@@ -79,6 +81,16 @@ def service(*arguments: str, database_url: str = "") -> Iterator[tuple[Client, S
         key = admin_key(env)
         with Server(env, *arguments) as server:
             yield Client(server.port, key), server
+
+
+@contextmanager
+def signed_in(client: Client) -> Iterator[httpx.Client]:
+    """A browser on the dashboard, which raises for any page that it does not get."""
+    with httpx.Client(base_url=f"http://127.0.0.1:{client.port}", timeout=120) as browser:
+        token = re.findall('name="csrf_token" value="(.*?)"', browser.get("/sign-in").text)[0]
+        browser.post("/sign-in", data={"csrf_token": token, "key": client.key})
+        browser.event_hooks = {"response": [httpx.Response.raise_for_status]}
+        yield browser
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from sqlalchemy import Connection, insert
 
-from benchmarks.rig import SPEC, START, Client, in_turns, report, service, simulated
+from benchmarks.rig import SPEC, START, Client, in_turns, report, seconds, service, signed_in, simulated
 from gearwatch.services.settings import Settings
 from gearwatch.storage import assessments, gearboxes, peaks, snapshots, tables
 from gearwatch.storage.migrate import open_database
@@ -68,8 +68,9 @@ def ten_years() -> None:
 
 
 def large_fleet() -> None:
-    """Every gearbox has an assessment, and the fifty of the first page have a month of trend."""
+    """Every gearbox has an assessment and a plan, and the fifty of the first page have a month of trend."""
     spec = SPEC | {"channels": ["s1"], "baseline_snapshots": 10, "snapshot_interval_s": 86_400}
+    spec |= {"expected_life_hours": 40_000}
     bodies = [simulated(k, spec=spec, samples=4000, severity=0.9 if k > 20 else 0).tobytes() for k in range(40)]
     with service() as (client, _):
         for k in range(5000):
@@ -83,6 +84,11 @@ def large_fleet() -> None:
         }
         for name, ms in in_turns(works, range(50)).items():
             report(f"5,000 gearboxes, {name} of 50", f"{np.median(ms):5.1f} ms")
+        with signed_in(client) as browser:
+            wholes = {path: partial(client.call, "GET", path) for path in ("/v1/fleet.csv", "/v1/fleet/forecast")}
+            wholes |= {f"the page {path}": partial(browser.get, path) for path in ("/", "/forecast")}
+            for name, work in wholes.items():
+                report(f"5,000 gearboxes, {name}", f"{1000 * np.median([seconds(work) for _ in range(5)]):5.1f} ms")
 
 
 def _wait_for_plans(client: Client) -> None:

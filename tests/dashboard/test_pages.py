@@ -146,7 +146,7 @@ def test_trends_sample_the_whole_period_evenly(site, monkeypatch):
     monkeypatch.setattr(trends, "MOST_FEATURES", 4)
     assert list(trends.sampled_features(site.runtime, "box", since=None)) == [moment(hour) for hour in (0, 4, 8, 12)]
     monkeypatch.setattr(trends, "WAVEFORM_BUDGET_S", 0)
-    hurried = trends.sampled_readings(site.runtime, "box", since=moment(2))
+    hurried = trends.sampled_readings(site.runtime, "box", channel="output", since=moment(2))
     assert [reading.captured_at for reading in hurried] == [moment(2), moment(12)]
 
 

@@ -32,15 +32,21 @@ class Fold:
 
 @dataclass(frozen=True)
 class Advance:
-    """A fold moved on, and what came of it. `alarms_moved` is true if an episode began or ended."""
+    """A fold moved on, and what came of it, ready to be stored.
 
-    fold: Fold
-    latest: Assessment | None
+    `summary` holds the columns of the gearbox's row that follow from `latest`. `alarms_moved` is true if an episode
+    began or ended.
+    """
+
+    packed_fold: bytes
+    is_checkpoint: bool
     assessments: list[Assessment]
+    latest: Assessment | None
+    summary: dict[str, object]
+    standing_episodes: list[Episode]
     ended_episodes: list[Episode]
     alarms_moved: bool
     ended_life: LifeSummary | None
-    packed_prior: bytes | None
 
 
 def unpack_fold(packed: bytes | None) -> Fold:
@@ -78,10 +84,19 @@ def advance(
         if standing and event.kind != "inspection":
             watch, ended = advance_watch(watch, standing, mended_at=event.at)
             episodes += ended
-    moved = bool(episodes) or watch.standing != fold.watch.standing
     latest = tracker.latest and replace(tracker.latest, model=models.name)
+    since_checkpoint = fold.since_checkpoint + len(made)
+    is_checkpoint = since_checkpoint >= CHECKPOINT_EVERY
     return Advance(
-        Fold(tracker, watch, fold.since_checkpoint + len(made)), latest, made, episodes, moved, ended_life, packed_prior
+        packed_fold=codec.encode(Fold(tracker, watch, 0 if is_checkpoint else since_checkpoint)),
+        is_checkpoint=is_checkpoint,
+        assessments=made,
+        latest=latest,
+        summary=_summary(row, latest, tracker, packed_prior) if latest else {},
+        standing_episodes=list(watch.standing.values()),
+        ended_episodes=episodes,
+        alarms_moved=bool(episodes) or watch.standing != fold.watch.standing,
+        ended_life=ended_life,
     )
 
 
@@ -90,14 +105,7 @@ def claim(
 ) -> bool:
     """Move the gearbox's row on to `until`. False if someone else changed it first; then nothing may be stored."""
     values |= {"folded_until": until, "dirty_from": None if caught_up else until + MICROSECOND}
-    if caught_up and (latest := step.latest):
-        packed = codec.encode(latest)
-        plan_inputs = _plan_inputs(row, step, latest, packed)
-        values |= {"state": latest.state, "action": latest.action, "urgency": _urgency(latest)}
-        values |= {"packed_assessment": packed, "plan_inputs": plan_inputs}
-        if plan_inputs != row.plan_inputs or row.dirty_from is not None:
-            values["plan_due"] = True
-    return gearboxes.swap(connection, row, **values)
+    return gearboxes.swap(connection, row, **values, **(step.summary if caught_up else {}))
 
 
 def store(
@@ -111,19 +119,29 @@ def store(
     now: datetime,
 ) -> None:
     """Store a claimed advance, with the alarms and advice that it gives rise to."""
-    fold = step.fold
-    checkpoint_due = fold.since_checkpoint >= CHECKPOINT_EVERY
-    packed = codec.encode(replace(fold, since_checkpoint=0) if checkpoint_due else fold)
-    folds.save_head(connection, row.key, packed)
-    if checkpoint_due:
-        folds.add_checkpoint(connection, row.key, until, packed)
+    folds.save_head(connection, row.key, step.packed_fold)
+    if step.is_checkpoint:
+        folds.add_checkpoint(connection, row.key, until, step.packed_fold)
     assessments.add(connection, row.key, step.assessments)
     peaks.mark(connection, row.key, after=after, until=until)
     if step.alarms_moved or row.dirty_from is not None:
-        standing = list(fold.watch.standing.values()) if caught_up else None
+        standing = step.standing_episodes if caught_up else None
         record_episodes(connection, row.key, ended=step.ended_episodes, standing=standing, until=until, now=now)
     if caught_up and step.latest and step.latest.action != row.action:
         plans.add_advice(connection, row.key, step.latest, now=now)
+
+
+def _summary(row: GearboxRow, latest: Assessment, tracker: Tracker, packed_prior: bytes | None) -> dict[str, object]:
+    """The digest of the plan's inputs changes with each posterior after onset, and weekly as a healthy gearbox ages."""
+    packed = codec.encode(latest)
+    standing = f"{row.spec} {latest.action} {tracker.life_started_at} {latest.captured_at:%G%V}".encode()
+    posterior = packed if latest.onset_at else b""
+    plan_inputs = hashlib.sha256(standing + posterior + (packed_prior or b"")).hexdigest()[:16]
+    summary: dict[str, object] = {"state": latest.state, "action": latest.action, "urgency": _urgency(latest)}
+    summary |= {"packed_assessment": packed, "plan_inputs": plan_inputs}
+    if plan_inputs != row.plan_inputs or row.dirty_from is not None:
+        summary["plan_due"] = True
+    return summary
 
 
 def _urgency(assessment: Assessment) -> float:
@@ -135,10 +153,3 @@ def _urgency(assessment: Assessment) -> float:
         + (10 / (1 + life.p50 / 1000) if life and life.p50 is not None else 0)
         + min(assessment.health_index or 0, 5) / 10
     )
-
-
-def _plan_inputs(row: GearboxRow, step: Advance, latest: Assessment, packed: bytes) -> str:
-    """A digest that changes with each posterior of a degrading gearbox, and weekly as a healthy one ages."""
-    standing = f"{row.spec} {latest.action} {step.fold.tracker.life_started_at} {latest.captured_at:%G%V}"
-    posterior = packed if latest.onset_at else b""
-    return hashlib.sha256(standing.encode() + posterior + (step.packed_prior or b"")).hexdigest()[:16]

@@ -19,7 +19,6 @@ SQLITE_PRAGMAS = (
     "journal_mode=WAL",
     "synchronous=FULL",  # NORMAL can lose acknowledged commits in a power cut
     "foreign_keys=ON",
-    "wal_autocheckpoint=2000",
     "journal_size_limit=67108864",
 )
 
