@@ -41,7 +41,7 @@ def forecast_fleet(runtime: Runtime, *, horizon_days: float) -> FleetForecast:
     for row in sorted(rows, key=lambda row: row.action == "none"):
         outdated = row.plan_due and time.monotonic() < deadline
         plan = get_recommendation(runtime, row.id).plan if outdated else stored.get(row.key)
-        if plan and row.assessment and (spend := expected_spend(row.assessment, plan, days=horizon_days)):
+        if plan and (latest := row.assessment) and (spend := expected_spend(latest, plan, days=horizon_days)):
             known.append(GearboxForecast(row.id, row.action, plan.inputs.costs_assumed, spend))
     return FleetForecast(
         horizon_days=horizon_days,

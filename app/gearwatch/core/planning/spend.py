@@ -1,6 +1,7 @@
 """Expected failures and spend over a horizon. They add up over a fleet."""
 
-from dataclasses import astuple, dataclass
+from bisect import bisect_right
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,9 +37,13 @@ def total_spend(futures: Futures, outcomes: Outcomes, gearbox: Gearbox) -> Spend
 
 
 def spend_within(totals: tuple[Spend, ...], running_hours: float) -> Spend:
-    """Interpolate the running totals."""
-    hours, *columns = np.array([astuple(total) for total in totals]).T
-    return Spend(running_hours, *(float(np.interp(running_hours, hours, column)) for column in columns))
+    """Interpolate the running totals. A fleet's forecast calls this for each gearbox, so it makes no arrays."""
+    passed = bisect_right(totals, running_hours, key=lambda total: total.running_hours)
+    before, after = totals[max(passed - 1, 0)], totals[min(passed, len(totals) - 1)]
+    width = after.running_hours - before.running_hours
+    share = (running_hours - before.running_hours) / width if width else 0.0
+    between = {name: value + share * (getattr(after, name) - value) for name, value in vars(before).items()}
+    return Spend(**between | {"running_hours": running_hours})
 
 
 def _spend(futures: Futures, outcomes: Outcomes, gearbox: Gearbox, hours: float, interval_hours: float | None) -> Spend:
