@@ -63,6 +63,8 @@ def test_a_database_of_each_release_opens_whole(settings, release, tmp_path):
         assert len(site.get("plans")) >= counts["plans"] > 0
         assert len(site.get("advice")) >= counts["advice"] > 0
         assert site.client.get("/v1/webhooks").json()[0]["recent_deliveries"]
+        (carried_on,) = site.run([len(history)], age=0)
+        assert carried_on["reasons"][0] == "The baseline is being learned: snapshot 9 of 12."
 
 
 def test_a_backup_taken_under_load_restores_to_either_database(settings, tmp_path):
