@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from types import MappingProxyType
@@ -21,6 +22,11 @@ class Format:
     reader: str
     media_types: tuple[str, ...]
     suffixes: tuple[str, ...]
+
+    @cached_property
+    def read(self) -> Callable[[bytes, Selection], Contents]:
+        reader: Callable[[bytes, Selection], Contents] = resolve_name(f"gearwatch.formats.{self.reader}")
+        return reader
 
 
 TEXT = Format(
@@ -76,7 +82,7 @@ def _read(body: bytes, media_type: str, selection: Selection) -> Contents:
         raise UnsupportedFormatError(f"unknown media type {media_type[:60]!r}; use one of {usable}")
     if not body:
         raise InvalidInputError("the data is empty")
-    reader: Callable[[bytes, Selection], Contents] = resolve_name(f"gearwatch.formats.{known.reader}")
+    reader = known.read  # a failed import is no damage to the data
     try:
         contents = reader(body, selection)
     except (InvalidInputError, MemoryError):

@@ -62,8 +62,9 @@ def ingest(runtime: Runtime, gearbox_id: str, captured_at: datetime, read: Calla
 def _prepare(runtime: Runtime, row: GearboxRow, captured_at: datetime, snapshot: Snapshot) -> _Arrival:
     """Compression releases the interpreter's lock, so it runs beside the analysis."""
     gearbox, models = row.gearbox, runtime.models(row.bundle_ids)
-    name = f"{row.id}/{captured_at:%Y/%m/%d/%H%M%S.%f}"
-    compressing = runtime.compressors.submit(waveforms.prepare, snapshot.samples, runtime.object_store, name=name)
+    compressing = runtime.compressors.submit(
+        waveforms.prepare, snapshot.samples, runtime.object_store, row.id, captured_at
+    )
     features = analyse_snapshot(snapshot, gearbox, models.classifier)
     waveform = compressing.result()
     stored = SnapshotRow(

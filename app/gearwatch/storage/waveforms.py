@@ -33,13 +33,13 @@ def digest_of(samples: Floats) -> bytes:
     return hashlib.sha256(_little_endian(samples)).digest()
 
 
-def prepare(samples: Floats, store: ObjectStore | None, *, name: str) -> StoredWaveform:
+def prepare(samples: Floats, store: ObjectStore | None, gearbox_id: str, captured_at: datetime) -> StoredWaveform:
     """Compress, and upload if there is a store, so that no committed row ever points at a missing object."""
     digest = digest_of(samples)
     compressed = zstandard.ZstdCompressor(level=1, write_checksum=True).compress(_little_endian(samples))
     if store is None:
         return StoredWaveform(digest, len(compressed), None, compressed)
-    object_key = f"{name}-{digest.hex()[:16]}.f32.zst"
+    object_key = f"{gearbox_id}/{captured_at:%Y/%m/%d/%H%M%S.%f}-{digest.hex()[:16]}.f32.zst"
     store.put(object_key, compressed)
     return StoredWaveform(digest, len(compressed), object_key, None)
 

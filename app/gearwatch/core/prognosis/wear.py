@@ -1,6 +1,6 @@
 """The record of the index since onset and its fitted parameters, kept in constant time and space."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,26 +34,25 @@ def start_wear(level: float) -> Wear:
 
 def add_measurement(wear: Wear, *, hours_since_onset: float, level: float) -> Wear:
     """Add a knot, and refit each time that the record has grown by a quarter."""
-    hours = np.append(wear.hours, max(hours_since_onset, wear.hours[-1] + SHORTEST_HOURS))
-    levels, counts = np.append(wear.levels, level), np.append(wear.counts, 1.0)
-    if len(hours) > MAX_KNOTS:
-        hours, levels, counts = _merge_one_pair(hours, levels, counts)
-    wear, count = replace(wear, hours=hours, levels=levels, counts=counts), float(counts.sum())
-    if count < wear.next_fit:
-        return wear
+    knots = np.empty((3, len(wear.hours) + 1))
+    knots[:, :-1] = wear.hours, wear.levels, wear.counts
+    knots[:, -1] = max(hours_since_onset, wear.hours[-1] + SHORTEST_HOURS), level, 1.0
+    hours, levels, counts = _merge_one_pair(knots) if knots.shape[1] > MAX_KNOTS else knots
+    if (count := float(counts.sum())) < wear.next_fit:
+        return Wear(hours, levels, counts, wear.fit, wear.next_fit)
     fit = fit_wiener(hours, levels, counts, usual_exponent=TIME_EXPONENT)
-    return replace(wear, fit=fit, next_fit=count * REFIT_GROWTH)
+    return Wear(hours, levels, counts, fit, count * REFIT_GROWTH)
 
 
-def _merge_one_pair(hours: Floats, levels: Floats, counts: Floats) -> tuple[Floats, Floats, Floats]:
-    """Merge the neighbours that span the least time for their age."""
-    first = 1 + int(np.argmin((hours[3:] - hours[:-3]) / (hours[-1] - hours[1:-2])))
-    knots = np.stack([hours, levels, counts])
+def _merge_one_pair(knots: Floats) -> Floats:
+    """Merge, in place, the neighbours that span the least time for their age. Rows are hours, levels and counts."""
+    hours, _, counts = knots
+    first = 1 + int(((hours[3:] - hours[:-3]) / (hours[-1] - hours[1:-2])).argmin())
     total = counts[first] + counts[first + 1]
     knots[:2, first] = (knots[:2, first] * counts[first] + knots[:2, first + 1] * counts[first + 1]) / total
     knots[2, first] = total
     knots[:, first + 1 : -1] = knots[:, first + 2 :]
-    return knots[0, :-1], knots[1, :-1], knots[2, :-1]
+    return knots[:, :-1]
 
 
 def hours_above(wear: Wear, level: float) -> float:

@@ -98,7 +98,7 @@ def _recent_drift(wear: Wear, fit: WienerFit, *, level: float, now: float) -> tu
     The past is forgotten by wear, not by time: a jump shortens the memory at once, and a plateau lengthens it.
     """
     climb = max(MEMORY_SHARE * level, 4 * math.sqrt(fit.noise_variance), LEAST_CLIMB)
-    lower = np.flatnonzero(wear.levels[:-1] <= level - climb)
+    lower = (wear.levels[:-1] <= level - climb).nonzero()[0]
     knot = int(lower[-1]) if lower.size else 0
     climbed = max(level - float(wear.levels[knot]), LEAST_CLIMB / 10)
     wear_time = max(now**fit.time_exponent - float(wear.hours[knot]) ** fit.time_exponent, 1e-18)

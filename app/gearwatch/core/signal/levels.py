@@ -39,14 +39,6 @@ class Levels:
     ski_slope: Booleans
     checksum: Integers
 
-    @property
-    def band_edges_hz(self) -> tuple[float, ...]:
-        return BAND_EDGES_HZ[: self.bands_db.shape[1] + 1]
-
-    @property
-    def envelope_edges_hz(self) -> tuple[float, ...]:
-        return BAND_EDGES_HZ[: self.envelope_db.shape[1] + 1]
-
 
 def measure_levels(spectra: Spectra) -> Levels:
     signal = spectra.signal
@@ -134,6 +126,9 @@ def _clipped(signal: Floats, highest: Floats, lowest: Floats) -> Booleans:
     Coarse quantisation also repeats the extreme, but then the next step down is fuller still.
     """
     clipped = np.zeros(len(signal), dtype=np.bool_)
+    on_extremes = np.count_nonzero(signal == highest[:, None]) + np.count_nonzero(signal == lowest[:, None])
+    if on_extremes - 2 * len(signal) < MIN_CLIPPED_SAMPLES - 1:  # as is usual, no extreme is repeated that often
+        return clipped
     for channel, row in enumerate(signal):
         for extreme in (highest[channel], lowest[channel]):
             on_extreme = np.count_nonzero(row == extreme)

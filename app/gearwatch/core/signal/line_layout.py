@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Literal
 
 from gearwatch.core.gearbox import Bearing, Gearbox, Stage
@@ -38,7 +38,7 @@ class Line:
         """The first line of the family."""
         return self.orders[0]
 
-    @property
+    @cached_property
     def is_floor(self) -> bool:
         return self.role.endswith(("floor", "mean"))
 

@@ -20,7 +20,6 @@ class Spectra:
     """
 
     signal: Floats
-    mean_g: Floats
     sample_rate_hz: float
     resolution_hz: float
     transform: Complexes
@@ -28,20 +27,18 @@ class Spectra:
     envelope_power: Floats
 
     def row(self, row: int) -> "Spectra":
-        arrays = ("signal", "mean_g", "transform", "power", "envelope_power")
+        arrays = ("signal", "transform", "power", "envelope_power")
         return replace(self, **{name: getattr(self, name)[row : row + 1] for name in arrays})
 
 
 def compute_spectra(channels_g: Floats, *, sample_rate_hz: float) -> Spectra:
     """Take channels x samples. An awkward length loses its last few samples to the nearest fast FFT size."""
     signal = np.array(channels_g, dtype=np.float32, order="C")
-    mean_g = signal.mean(axis=1)
-    signal -= mean_g[:, None]
+    signal -= signal.sum(axis=1, keepdims=True) / signal.shape[1]
     length = fft.prev_fast_len(signal.shape[1], real=True)
     transform = fft.rfft(signal[:, :length] * _scaled_hann(length), overwrite_x=True)
     return Spectra(
         signal=signal,
-        mean_g=mean_g,
         sample_rate_hz=sample_rate_hz,
         resolution_hz=sample_rate_hz / length,
         transform=transform,

@@ -66,8 +66,8 @@ def _best_ratio(spectra: Spectra, speed_rpm: float, stages: tuple[Stage, ...]) -
     prominence_db = _prominence_db(spectra.power[:, : (TOP_BIN + BLOCK_BINS) * pool], pool)
     support = prominence_db.take((orders * turns + 0.5 / pool).astype(np.intp), mode="clip") @ weights
     best, stated = int(support.argmax()), len(ratios) // 2
-    lead = float(support[best] - support.mean())
-    chance_sd = NOISE_SD_PER_MEAN * float(prominence_db.mean()) * math.sqrt(weights @ weights)
+    lead = float(support[best] - support.sum() / len(support))
+    chance_sd = NOISE_SD_PER_MEAN * float(prominence_db.sum() / len(prominence_db)) * math.sqrt(weights @ weights)
     convincing = lead > max(LEAST_SUPPORT_DB, LEAST_SUPPORT_SD * chance_sd)
     if not convincing or support[best] - support[stated] < LEAST_GAIN * lead or best in (0, len(ratios) - 1):
         return 1.0
@@ -78,7 +78,8 @@ def _best_ratio(spectra: Spectra, speed_rpm: float, stages: tuple[Stage, ...]) -
 def _prominence_db(power: Floats, pool: int) -> Floats:
     level_db = 10 * np.log10(pooled(power.sum(axis=0), pool) + SILENCE_G2)
     blocks = level_db[: len(level_db) // BLOCK_BINS * BLOCK_BINS].reshape(-1, BLOCK_BINS)
-    prominence_db: Floats = np.clip(blocks - blocks.mean(axis=1, keepdims=True), 0, MAX_PROMINENCE_DB).ravel()
+    floor_db = blocks.sum(axis=1, keepdims=True) / BLOCK_BINS
+    prominence_db: Floats = np.minimum(np.maximum(blocks - floor_db, 0), MAX_PROMINENCE_DB).ravel()
     return prominence_db
 
 
