@@ -1,34 +1,22 @@
-"""One renewal cycle under periodic inspection, by quadrature, in the scaled units of `interval`."""
+"""Renewal cycles under periodic inspection, many at once, by quadrature, in the scaled units of `interval`."""
 
 import math
-from bisect import bisect_left
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import kve, ndtr, roots_hermitenorm, roots_legendre
+from scipy.special import ndtr
 
-from gearwatch.core.arrays import Floats
+from gearwatch.core.arrays import Booleans, Floats, Integers
 from gearwatch.core.errors import InvalidInputError
-from gearwatch.core.planning.interval import (
-    TAIL_SDS,
-    failure_probability,
-    fell_back,
-    mean_downtime,
-    passage_at_scores,
-    survival_probability,
-    transition_density,
-)
+from gearwatch.core.planning.interval import Effort, normal_density, passage, time_lead, transition_density, unit_nodes
+from gearwatch.core.planning.steady import MAX_GAIN_SDS, steady_ending
+from gearwatch.core.planning.stops import Steps, Wear, lay_out_steps, stop_range
 
-MAX_STOPS = 2**48
-MAX_NODES = 1200
-WORK_PER_STOP = 10_000  # the overhead of a step, in entries of its kernel
-NEGLIGIBLE = 1e-5
-STEADY_WINDOW_SDS = 10
-STEADY_AFTER_STOPS = 25
-MAX_STEADY_GAIN_SDS = 40
-AGE_SCORES, AGE_WEIGHTS = roots_hermitenorm(7)
+STEADY_AFTER_STOPS = 24
+MAX_NODES = 1500
+MAX_TAIL_SDS = 7
+SMALL_BATCH, LARGE_BATCH = 1e5, 1e6  # entries of the transition densities
 
 
 class TooManyStopsError(InvalidInputError):
@@ -39,157 +27,170 @@ class TooManyStopsError(InvalidInputError):
         )
 
 
-@dataclass(frozen=True)
-class Wear:
-    """The scaled process, and how fast the threshold falls per stop."""
-
-    diffusion: float
-    time_exponent: float
-    threshold_decay: float
-
-    def mean_time_to(self, level: Floats | float) -> Floats:
-        """The mean time of the first passage of `level`: a moment of the inverse Gaussian."""
-        power, shape = 1 / self.time_exponent, np.minimum(level / self.diffusion, 1e8)
-        return np.asarray(level**power * np.sqrt(2 * shape / np.pi) * kve(power - 0.5, shape))
-
-
-@dataclass(frozen=True)
-class Cycle:
-    """Expectations over one cycle, for each threshold."""
+class Cycles(NamedTuple):
+    """Expectations over one cycle, for each policy."""
 
     length: Floats
     failure_probability: Floats
     downtime: Floats
 
 
-def expected_cycle(wear: Wear, interval: float, thresholds: Floats, *, max_work: float) -> Cycle:
-    """Raises TooManyStopsError before it would compute more than `max_work` kernel entries."""
-    if not _is_steady(wear, interval, float(thresholds.min())):
-        return _cycle_by_stops(wear, interval, thresholds, max_work)
-    if wear.time_exponent != 1 and len(thresholds) == 1:  # steady is then an approximation, and one policy is cheap
-        with suppress(TooManyStopsError):
-            return _cycle_by_stops(wear, interval, thresholds, max_work / 20)
-    return _steady_cycle(wear, interval, thresholds)
+def expected_cycles(wear: Wear, intervals: Floats, thresholds: Floats, effort: Effort) -> Cycles:
+    """The cycle of each pair of an interval and a threshold."""
+    # With much diffusion, rare slow paths hold much of the mean life.
+    wider = math.sqrt(effort.tail_sds**2 + 2 * math.log1p(wear.diffusion) / min(wear.time_exponent, 1))
+    effort = replace(effort, tail_sds=min(wider, MAX_TAIL_SDS))
+    first, last = stop_range(wear, intervals, thresholds, effort)
+    are_alike = wear.time_exponent == 1 and not wear.threshold_decay
+    steady = are_alike & (last - first > STEADY_AFTER_STOPS) & (intervals <= wear.diffusion * MAX_GAIN_SDS**2)
+    cycles = np.empty((3, len(intervals)))
+    if steady.any():
+        cycles[:, steady] = _steady_cycles(wear, intervals[steady], thresholds[steady], effort)
+    if (rest := ~steady).any():
+        steps = lay_out_steps(wear, intervals[rest], first[rest], last[rest], effort)
+        cycles[:, rest] = _stepped_cycles(wear, intervals[rest], thresholds[rest], steps, effort)
+    return Cycles(cycles[0], cycles[1].clip(0, 1), cycles[2])
 
 
-def _cycle_by_stops(wear: Wear, interval: float, thresholds: Floats, max_work: float) -> Cycle:
-    """Carry the density of the paths still running from stop to stop. Axes are (stop, threshold, node)."""
-    stops = _stops_that_matter(wear, interval, thresholds, max_work)
-    ages = ((stops * interval) ** wear.time_exponent)[:, None, None]
-    gains = np.diff(ages, axis=0)
-    spreads = np.sqrt(wear.diffusion * gains)
-    limits = thresholds[:, None] * np.exp(-wear.threshold_decay * np.maximum(stops - 1, 0))[:, None, None]
-    reach = TAIL_SDS * np.sqrt(wear.diffusion * ages)
-    high = np.minimum(ages + reach, limits)[:-1]
-    low = np.minimum((ages - reach)[:-1], high)
-    count = _node_count(float(((high - low)[1:] / np.minimum(spreads[1:], spreads[:-1])).max(initial=0)))
-    if count > MAX_NODES or len(stops) * (len(thresholds) * count * (count + 100) + WORK_PER_STOP) > max_work:
-        raise TooManyStopsError
-    shares, weights = _unit_nodes(count)
-    levels = low + (high - low) * shares
-    survival = survival_probability(levels, limits[1:], gains, spreads)
-    mass = np.empty_like(levels)
-    mass[0] = weights
-    for k in range(len(levels) - 1):
-        density = transition_density(levels[k], levels[k + 1], gains[k], spreads[k])
-        arrived = (mass[k].astype(np.float32)[:, None] @ density)[:, 0] * weights + 1e-200
-        mass[k + 1] = arrived * ((mass[k] * survival[k]).sum(axis=1) / arrived.sum(axis=1))[:, None]
-    failing = mass * failure_probability(levels, gains, spreads)
-    downtime = _downtime(failing, levels, ages[:-1], ages[1:], wear)
-    return Cycle(interval * np.diff(stops) @ mass.sum(axis=2), failing.sum(axis=(0, 2)), downtime.sum(axis=(0, 2)))
+def _steady_cycles(wear: Wear, intervals: Floats, thresholds: Floats, effort: Effort) -> Cycles:
+    """With linear time and a static threshold, the mean level at the last stop is the length: Wald's identity."""
+    ending = steady_ending(thresholds, intervals, wear.diffusion, effort, fall=np.zeros_like(intervals), start=0)
+    return Cycles(thresholds + ending.overshoot, ending.failure_probability, intervals * ending.downtime)
 
 
-def _stops_that_matter(wear: Wear, interval: float, thresholds: Floats, max_work: float) -> Floats:
-    """Stop 0, then every stop from just before a path could reach a threshold until none is left under one."""
+def _stepped_cycles(wear: Wear, intervals: Floats, thresholds: Floats, steps: Steps, effort: Effort) -> Cycles:
+    """Follow the running paths from step to step.
 
-    def first_stop_past(threshold: float, sds: float) -> int:
-        def is_past(stop: int) -> bool:
-            age = math.exp(min(wear.time_exponent * math.log(stop * interval), 600))
-            limit = threshold * math.exp(-wear.threshold_decay * (stop - 1))
-            return age + sds * math.sqrt(wear.diffusion * age) >= limit
-
-        bound = next((2**power for power in range(48) if is_past(2**power)), MAX_STOPS)
-        return bisect_left(range(bound), True, lo=1, key=is_past)
-
-    first, last = first_stop_past(thresholds.min(), TAIL_SDS), first_stop_past(thresholds.max(), -TAIL_SDS)
-    if last == MAX_STOPS or (last - first) * WORK_PER_STOP > max_work:
-        raise TooManyStopsError
-    return np.array([0, *range(max(first - 1, 1), last + 1)], dtype=float)
-
-
-def _is_steady(wear: Wear, interval: float, threshold: float) -> bool:
-    """Whether the stops near the threshold are all alike, and paths meet it at no particular phase between stops."""
-    if wear.threshold_decay:
-        return False
-    stops = threshold ** (1 / wear.time_exponent) / interval
-    gain = wear.time_exponent * threshold / stops
-    gain_sds = math.sqrt(gain / wear.diffusion)
-    out_of_phase = threshold * wear.diffusion >= 0.6 * gain**2 and gain_sds <= MAX_STEADY_GAIN_SDS
-    if wear.time_exponent == 1:
-        return out_of_phase or gain_sds <= 1.5
-    alike = stops >= STEADY_AFTER_STOPS * max(1, abs(wear.time_exponent - 1)) * (1 + 10 * wear.diffusion / threshold)
-    return out_of_phase and alike
-
-
-def _steady_cycle(wear: Wear, interval: float, thresholds: Floats) -> Cycle:
-    """A cycle of any number of like stops, from one linear solve in a window under the threshold.
-
-    The solve gives the visits to each level, and so how paths leave. Paths from below the window have forgotten
-    their start. Wald's identity turns the mean level at the last stop into the length. When time is not linear,
-    this is averaged over the age at which the threshold is met. Axes are (threshold, age, node).
+    Over a stride, the stops act as a watch that never pauses, on a barrier that stands their mean overshoot above
+    the threshold. The paths that reach it end as they would among many stops like those.
     """
-    limit, exponent = thresholds[:, None, None], wear.time_exponent
-    scores, shares = (np.zeros(1), np.ones(1)) if exponent == 1 else (AGE_SCORES, AGE_WEIGHTS)
-    age, tilt = passage_at_scores(limit, scores[:, None], wear.diffusion)
-    gain = exponent * age ** (1 - 1 / exponent) * interval
-    spread = np.sqrt(wear.diffusion * gain)
-    width = gain + STEADY_WINDOW_SDS * spread
-    floor = limit - width
-    nodes, weights = _unit_nodes(_node_count(float((width / spread).max())))
-    levels = np.concatenate([np.maximum(floor, 0), floor + width * nodes], axis=2)  # the start, then the window
-    weights = np.concatenate([[0], weights])
-    moves = (
-        transition_density(levels, levels, gain, spread) * (weights * width / (np.sqrt(2 * np.pi) * spread))[:, :, None]
+    interval, stops, strides = intervals[steps.cycle], np.stack([steps.since, steps.until]), steps.is_stride
+    ages = (stops * interval) ** wear.time_exponent
+    limits = wear.limit(thresholds[steps.cycle], stops)
+    barriers = np.ones_like(ages)
+    previous = _previous(steps.position)
+    if strides.any():
+        ends = np.stack([previous[strides], np.flatnonzero(strides)])
+        solved, index = np.unique(ends, return_inverse=True)
+        stop, limit = steps.until[solved], limits[1, solved]
+        gain = wear.time_exponent * ((stop - 0.5) * interval[solved]) ** wear.time_exponent / (stop - 0.5)
+        fall = wear.limit(thresholds[steps.cycle[solved]], stop - 1) - limit
+        ending = steady_ending(limit, gain, wear.diffusion, effort, fall=fall)
+        barriers[:, strides] = limits[:, strides] + ending.overshoot[index]
+    tops = np.where(strides[previous], barriers[0], limits[0])
+    windows = _windows(wear, steps.position, ages, barriers, tops, effort)
+    running, reaching, to_come = _in_batches(wear, steps.cycle, windows, effort)
+    duration = (steps.until - steps.since) * interval
+    length, failing, downtime = running * duration, reaching.copy(), to_come * duration
+    if strides.any():
+        share_gone = 1 - to_come[strides] / (reaching[strides] + 1e-300)
+        length[strides] -= downtime[strides]
+        failing[strides] *= _mean_between(ending.failure_probability[index], share_gone)
+        downtime[strides] = (reaching * interval)[strides] * _mean_between(ending.downtime[index], share_gone)
+    return Cycles(*(np.bincount(steps.cycle, each) for each in (length, failing, downtime)))
+
+
+def _mean_between(ends: Floats, share: Floats) -> Floats:
+    """The mean of what changes exponentially over a stride, for paths that leave at `share` of it on average."""
+    shares = share + np.array([[-1], [1]]) * np.minimum(np.minimum(share, 1 - share), 12**-0.5)
+    start, end = ends.clip(min=1e-100)
+    return np.asarray((start * (end / start) ** shares).mean(axis=0))
+
+
+def _previous(position: Integers) -> Integers:
+    """The index of the step before each in its cycle. A first step has its own."""
+    return np.arange(len(position)) - np.concatenate([[0], np.bincount(position)])[position]
+
+
+@dataclass(frozen=True)
+class _Windows:
+    """For each step, the levels from `floor` to `top` that need nodes at its start, and its barrier at either end."""
+
+    position: Integers
+    age: Floats
+    next_age: Floats
+    barrier: Floats
+    next_barrier: Floats
+    floor: Floats
+    top: Floats
+    nodes: Integers
+
+    def only(self, chosen: Booleans) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+
+def _windows(wear: Wear, position: Integers, ages: Floats, barriers: Floats, tops: Floats, effort: Effort) -> _Windows:
+    """Under its window, no path has been over a threshold or can reach the barrier, so the density is Gaussian."""
+    age, gain, tail = ages[0], ages[1] - ages[0], effort.tail_sds
+    spread, reach = np.sqrt(wear.diffusion * gain), tail * np.sqrt(wear.diffusion * age)
+    top = np.minimum(tops, age + reach)
+    never_over = 2 * top + age - np.sqrt(reach**2 + 4 * top * age)
+    fails_on_average = np.minimum(barriers[1] - gain, barriers[0])
+    never_fails = fails_on_average - np.hypot(np.maximum(fails_on_average - top, 0), tail * spread)
+    floor = np.clip(np.minimum(never_over, never_fails), age - reach, top)
+    widths = (top - floor) / np.minimum(spread, spread[_previous(position)])
+    return _Windows(
+        position, age, ages[1], barriers[0], barriers[1], floor, top, effort.node_count(widths.clip(max=1e6))
     )
-    from_start = (np.arange(len(weights)) == 0) * (floor <= 0)
-    from_below = weights * ndtr((floor + gain - levels) / spread)
-    visits = np.linalg.solve(np.eye(len(weights)) - moves.swapaxes(2, 3), np.stack([from_start, from_below], axis=3))
-    leaving = 1 - survival_probability(levels, limit, gain, spread)
-    left = (visits * leaving[..., None]).sum(axis=2, keepdims=True)
-    mass = visits[..., 0] + visits[..., 1] * (1 - left[..., 0]) / left[..., 1]
-    failing = mass * failure_probability(levels, gain, spread)
-    stops_down = _downtime(failing, levels, 0 * gain, gain, replace(wear, time_exponent=1)) / gain
-    stops_late = mass * _overshoot(levels, limit, gain, spread) / gain
-    share = shares[:, None] * tilt / (shares[:, None] * tilt).sum(axis=1, keepdims=True)
-    late, failed, down = ((share * each).sum(axis=(1, 2)) for each in (stops_late, failing, stops_down))
-    return Cycle(wear.mean_time_to(thresholds) + interval * late, failed, interval * down)
 
 
-def _overshoot(start: Floats, threshold: Floats, gain: Floats, spread: Floats) -> Floats:
-    """`E[X - threshold; the next stop ends the cycle]`, counting the paths that fail and then fall back."""
-    score = (start + gain - threshold) / spread
-    density = spread * np.exp(-(score**2) / 2) / np.sqrt(2 * np.pi)
-    never_failed = -np.expm1(-2 * (1 - start) * (1 - threshold) / spread**2)
-    reflected = (2 - start + gain - threshold) * fell_back(start, threshold, gain, spread)
-    return np.asarray(spread * score * ndtr(score) + density * never_failed + reflected)
+def _in_batches(wear: Wear, cycle: Integers, windows: _Windows, effort: Effort) -> Floats:
+    """Carry together the cycles that need about as many nodes, within a bound on memory."""
+    nodes, steps = np.zeros(cycle.max() + 1, int), np.bincount(cycle)
+    np.maximum.at(nodes, cycle, windows.nodes)
+    if nodes.max() > MAX_NODES:
+        raise TooManyStopsError
+    outcomes = np.empty((3, len(cycle)))
+    while most := nodes.max():
+        waiting = np.argsort(-nodes)[: np.count_nonzero(nodes)]
+        work, wasted = (np.cumsum(steps[waiting] * each) for each in (most**2, most**2 - nodes[waiting] ** 2))
+        nodes[waiting[: max(np.count_nonzero((work <= LARGE_BATCH) & (wasted <= SMALL_BATCH)), 1)]] = -1
+        chosen = nodes[cycle] < 0
+        outcomes[:, chosen] = _carry(wear, windows.only(chosen), int(most), effort)
+        nodes[nodes < 0] = 0
+    return outcomes
 
 
-def _downtime(failing: Floats, levels: Floats, since: Floats, until: Floats, wear: Wear) -> Floats:
-    """The expected downtime that each node adds."""
-    matter = failing > NEGLIGIBLE * np.maximum(failing.max(axis=-1, keepdims=True), 1e-4)
-    since, until = (np.broadcast_to(age, matter.shape)[matter] for age in (since, until))
-    downtime = np.zeros_like(failing)
-    distance = np.maximum(1 - levels[matter], 1e-15)
-    downtime[matter] = mean_downtime(distance, since, until, diffusion=wear.diffusion, time_exponent=wear.time_exponent)
-    return downtime * failing
+def _carry(wear: Wear, windows: _Windows, count: int, effort: Effort) -> tuple[Floats, Floats, Floats]:
+    """For each step, the mass that starts it, and the `passage` of its barrier."""
+    age, next_age, barrier, next_barrier, floor, top = (
+        each[:, None]
+        for each in (windows.age, windows.next_age, windows.barrier, windows.next_barrier, windows.floor, windows.top)
+    )
+    sizes = np.bincount(windows.position).tolist()
+    cycles, gain = sizes[0], next_age - age
+    later, before = slice(cycles, None), _previous(windows.position)[cycles:]
+    spread = np.sqrt(wear.diffusion * gain)
+    shares, weights = unit_nodes(count)
+    levels, weights = floor + (top - floor) * shares, (top - floor) * weights
+    distances = np.maximum(barrier - levels, 0)
 
+    # What enters each window from under the one before: the Gaussian, times the chance of having been down there.
+    deviation = np.sqrt(wear.diffusion * age[later])
+    aged = np.maximum(age[before] / age[later], 1e-300)
+    was_under = ndtr((floor[before] - levels[later] * aged) / (spread[before] * np.sqrt(aged))) * (age[before] > 0)
+    mass = np.zeros_like(levels)
+    mass[:cycles, 0] = 1
+    mass[later] = weights[later] * was_under * normal_density((levels[later] - age[later]) / deviation) / deviation
 
-def _node_count(width_in_spreads: float) -> int:
-    return 4 + math.ceil(1.2 * width_in_spreads)
+    # What enters it from the window before.
+    ends = np.maximum(next_barrier[before] - levels[later], 0)
+    unit = spread[before]
+    moves = transition_density(
+        (levels + gain)[before] / unit, levels[later] / unit, distances[before] / unit, ends / unit
+    )
+    moves *= (weights[later] / unit).astype(np.float32)[:, None, :]
+    rows, source, target = mass.astype(np.float32)[:, None], 0, cycles
+    for size in sizes[1:]:
+        rows[target : target + size] += rows[source : source + size] @ moves[target - cycles : target - cycles + size]
+        source, target = target, target + size
+    mass = rows[:, 0].astype(float)
 
-
-@lru_cache(maxsize=256)
-def _unit_nodes(count: int) -> tuple[Floats, Floats]:
-    """Gauss-Legendre nodes and weights on 0 to 1."""
-    nodes, weights = roots_legendre(count)
-    return (nodes + 1) / 2, weights / 2
+    running = mass.sum(axis=1)
+    running[later] += ndtr((floor[later] - age[later]) / deviation)[:, 0]
+    distances, closing = distances / spread, (gain + (barrier - next_barrier)) / spread
+    reaching, to_come = (mass * each for each in passage(distances, closing, 1.0))
+    to_come = to_come.sum(axis=1)
+    if wear.time_exponent != 1:
+        to_come -= time_lead(reaching, distances, closing, age / next_age, wear.time_exponent, effort.passage_nodes)
+    return running, reaching.sum(axis=1), np.maximum(to_come, 0)

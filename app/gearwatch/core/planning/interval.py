@@ -1,77 +1,102 @@
 """What a Wiener process does between two stops.
 
-Everything is scaled so that the drift is 1 and failure is at 1: `X = s + sqrt(diffusion) B(s)`, where `s = t^b`
-and `t` is in units of the time that the mean path takes to fail.
+Everything is scaled so that the drift is 1 and failure is at 1: `X = s + sqrt(diffusion) B(s)`, where the age `s` is
+`t^b` and `t` is in units of the time that the mean path takes to fail. A step adds a Gaussian with mean `gain` and
+deviation `spread`. Distances are measured down from a barrier, which is usually the failure level. The first axis of
+every array is the step, and the second the node.
 """
+
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import erfcx, ndtr, roots_legendre
 
-from gearwatch.core.arrays import Floats
+from gearwatch.core.arrays import Floats, Integers
 
-TAIL_SDS = 4.8
-PASSAGE_NODES, PASSAGE_WEIGHTS = roots_legendre(14)
-
-
-def failure_probability(start: Floats, gain: Floats | float, spread: Floats | float) -> Floats:
-    """The probability of reaching 1 in an interval whose increment has mean `gain` and deviation `spread`."""
-    return np.asarray(ndtr((start + gain - 1) / spread) + fell_back(start, 1.0, gain, spread))
+PASSAGE_TAIL_SDS = 4.5
+NEGLIGIBLE = 1e-4  # of a step's likeliest failure, for a correction to its downtime
 
 
-def survival_probability(start: Floats, threshold: Floats, gain: Floats | float, spread: Floats | float) -> Floats:
-    """The probability of ending the interval under `threshold` without having reached 1."""
-    return np.asarray(
-        np.maximum(ndtr((threshold - start - gain) / spread) - fell_back(start, threshold, gain, spread), 0)
-    )
+@dataclass(frozen=True)
+class Effort:
+    """How closely to compute. The defaults price a policy to about six digits."""
+
+    tail_sds: float = 5.3  # paths further from the mean are ignored
+    nodes_per_spread: float = 1.45
+    passage_nodes: int = 12
+    work: float = 2e7  # entries of a cycle's transition densities, after which it goes on by strides
+
+    def node_count(self, width_in_spreads: Floats) -> Integers:
+        """How many nodes integrate over a window of levels."""
+        return np.ceil(self.nodes_per_spread * (2 + width_in_spreads)).astype(int)
 
 
-def fell_back(start: Floats, threshold: Floats | float, gain: Floats | float, spread: Floats | float) -> Floats:
-    """The probability of reaching 1 and yet ending under `threshold`, by reflection, in a form that cannot overflow."""
-    exponent = ((threshold - start - gain) ** 2 / 2 + 2 * (1 - start) * (1 - threshold)) / spread**2
-    return np.asarray(np.exp(-exponent) * erfcx((2 - start + gain - threshold) / (spread * np.sqrt(2))) / 2)
+@lru_cache(maxsize=256)
+def unit_nodes(count: int) -> tuple[Floats, Floats]:
+    """Gauss-Legendre nodes and weights on 0 to 1, spaced more evenly by an arcsine map to resolve a wider window."""
+    nodes, weights = roots_legendre(count)
+    evenness = 1 / np.cosh(10 / count)
+    weights = weights / np.sqrt(1 - (evenness * nodes) ** 2)
+    return (1 + np.arcsin(evenness * nodes) / np.arcsin(evenness)) / 2, weights / weights.sum()
 
 
-def transition_density(start: Floats, end: Floats, gain: Floats | float, spread: Floats | float) -> Floats:
-    """The density of going from each `start` to each `end` without reaching 1, up to a factor; axes (…, start, end).
+def normal_density(score: Floats) -> Floats:
+    return np.asarray(np.exp(-(score**2) / 2) / np.sqrt(2 * np.pi))
 
-    It is a Gaussian times the Brownian-bridge factor `1 - exp(-2 (1 - start)(1 - end) / spread²)`.
+
+def fell_back(start: Floats, end: Floats | float, gain: Floats, spread: Floats | float) -> Floats:
+    """The probability of reaching the barrier and yet ending further from it than `end`, by reflection."""
+    exponent = ((start - end - gain) ** 2 / 2 + 2 * start * end) / spread**2
+    return np.asarray(np.exp(-exponent) * erfcx((start + end + gain) / (spread * np.sqrt(2))) / 2)
+
+
+def transition_density(moved: Floats, ends: Floats, start: Floats, end: Floats) -> Floats:
+    """The density of each move that avoids the barrier, with axes (step, from, to), in single precision for speed.
+
+    All arguments are in spreads: the mean level after the step, the level reached, and the two distances from the
+    barrier, which are least at the last node. It is a Gaussian times the Brownian-bridge factor `1 - exp(-2 start end)`.
     """
-    scale, origin = np.sqrt(2) * spread, end[..., :1]
-    density = _column((start + gain - origin) / scale) - _row((end - origin) / scale)
+    origin = ends[:, :1]
+    density = _single((moved - origin) / np.sqrt(2))[:, :, None] - _single((ends - origin) / np.sqrt(2))[:, None, :]
     np.square(density, out=density)
-    np.exp(-np.minimum(density, 60, out=density), out=density)
-    closeness = _column(2 * (1 - start) / scale) * _row(2 * (1 - end) / scale)
-    if closeness.min() < 16:
-        density *= 1 - np.exp(-np.minimum(closeness, 60, out=closeness))
+    np.subtract(np.float32(-np.log(2 * np.pi) / 2), np.minimum(density, 40, out=density), out=density)
+    np.exp(density, out=density)
+    near = start[:, -1] * end[:, -1] < 8
+    bridge = _single(-2 * start[near])[:, :, None] * _single(end[near])[:, None, :]
+    density[near] *= 1 - np.exp(np.maximum(bridge, -20, out=bridge), out=bridge)
     return density
 
 
-def mean_downtime(distance: Floats, since: Floats, until: Floats, *, diffusion: float, time_exponent: float) -> Floats:
-    """The time from failure to the next stop, given a failure between the stops at `s = since` and `s = until`."""
-    gain = until - since
-    latest = np.minimum((gain - distance) / np.sqrt(diffusion * gain), TAIL_SDS)
-    earliest = -np.hypot(np.minimum(latest, 0), TAIL_SDS)
-    scores = earliest[:, None] + (latest - earliest)[:, None] * (PASSAGE_NODES + 1) / 2
-    passage, tilt = passage_at_scores(distance[:, None], scores, diffusion)
-    weights = PASSAGE_WEIGHTS * tilt * np.exp(-(scores**2) / 2)
-    failed_at = (weights * (since[:, None] + passage) ** (1 / time_exponent)).sum(axis=1) / weights.sum(axis=1)
-    return np.asarray(until ** (1 / time_exponent) - failed_at)
+def passage(start: Floats, gain: Floats, spread: Floats | float) -> tuple[Floats, Floats]:
+    """The probability of reaching the barrier, and that times the mean share of the step's age still to come."""
+    beyond, back = ndtr((gain - start) / spread), fell_back(start, 0.0, gain, spread)
+    reaching = beyond + back
+    gone = start * (beyond - back) / gain  # the partial mean of an inverse Gaussian
+    return reaching, reaching - np.minimum(np.maximum(gone, 0), reaching)
 
 
-def passage_at_scores(distance: Floats, scores: Floats, diffusion: float) -> tuple[Floats, Floats]:
-    """First-passage times `S` at `z = (S - distance) / sqrt(diffusion S)`, and the density of z over a normal one.
+def time_lead(reaching: Floats, start: Floats, gain: Floats, age_ratio: Floats, exponent: float, count: int) -> Floats:
+    """For each step, the mass `reaching` the barrier times how far its share of the time gone leads that of the age.
 
-    In z the passage is nearly normal however small the diffusion, so a few nodes integrate over it.
+    Lengths are in spreads. With `u` the share of the age, `z = (gain u - start) / sqrt(u)` is nearly normal however
+    small the diffusion, so `count` nodes in z integrate over the passage.
     """
-    half = np.abs(scores) * np.sqrt(diffusion / distance / 4)
-    ratio = np.square(half + np.sqrt(half * half + 1))
-    np.reciprocal(ratio, out=ratio, where=scores < 0)
-    return distance * ratio, 2 / (1 + ratio)
+    step, node = np.nonzero(reaching > NEGLIGIBLE * np.maximum(reaching.max(axis=1, keepdims=True), 1e-6))
+    start, gain, age_ratio = start[step, node], np.abs(gain[step, 0]), age_ratio[step, 0]
+    nodes, weights = (each[:, None] for each in unit_nodes(count))
+    latest = np.minimum(gain - start, PASSAGE_TAIL_SDS)
+    nearest = np.minimum(latest, 0) ** 2
+    scores = latest - (latest + np.sqrt(nearest + PASSAGE_TAIL_SDS**2)) * nodes
+    squares = scores**2
+    reach = np.abs(scores) + np.sqrt(squares + 4 * gain * start)
+    share = np.where(scores < 0, 2 * start / reach, reach / (2 * gain)) ** 2
+    weights = weights * np.exp((nearest - squares) / 2, dtype=np.float32) / (start + 1e-200 + gain * share)
+    time_ratio = age_ratio ** (1 / exponent)
+    time_share = ((age_ratio + (1 - age_ratio) * share) ** (1 / exponent) - time_ratio) / (1 - time_ratio)
+    lead = (weights * (time_share - share)).sum(axis=0) / weights.sum(axis=0)
+    return np.bincount(step, reaching[step, node] * lead, len(reaching))
 
 
-def _column(values: Floats) -> Floats:
-    return values.astype(np.float32)[..., :, None]
-
-
-def _row(values: Floats) -> Floats:
-    return values.astype(np.float32)[..., None, :]
+def _single(values: Floats) -> Floats:
+    return np.minimum(np.maximum(values, -1e18), 1e18).astype(np.float32)

@@ -1,0 +1,187 @@
+"""The cheapest policy on a surface with several minima: scan it coarsely, then close in on every dip that could win."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from gearwatch.core.arrays import Floats
+from gearwatch.core.planning.cycle import TooManyStopsError
+from gearwatch.core.planning.interval import Effort
+from gearwatch.core.planning.surface import CAP_MARGIN, LOWEST_THRESHOLD, Point, Surface
+
+SHORTEST_SEARCHED = 1e-5
+ROUGH = Effort(nodes_per_spread=0.9, passage_nodes=5, work=1e4)
+CLOSE, EXACT = Effort(work=2e5), Effort()
+SCAN_THRESHOLDS, LONE_SCAN_THRESHOLDS = 7, 33
+SCAN_BATCH_RATIO = 4
+SCAN_ERROR = 5e-3
+MAX_DIPS, MAX_ROUNDS, MAX_CAP_ROUNDS = 64, 30, 5
+TOLERANCE = 1e-5
+SMOOTH_SDS = 1.5
+BOUNDS = np.array([[math.log(SHORTEST_SEARCHED), LOWEST_THRESHOLD], [0, 1]])
+
+
+@dataclass(frozen=True)
+class _Box:
+    """Three by three policies about a `guess`. `reach` is to each side, in log interval and threshold; 0 if fixed."""
+
+    guess: Point
+    reach: Floats
+    best: Point | None = None
+
+
+def best_point(surface: Surface, *, interval: float | None, threshold: float | None) -> Point:
+    """Optimise whichever is absent. The result is priced exactly, and is the safest if none is within the cap."""
+    if interval is not None and threshold is not None:
+        return _exact(surface, interval, threshold)
+    boxes = _scan_intervals(surface, threshold) if interval is None else _scan_thresholds(surface, interval)
+    reach = boxes[0].reach / 8
+    found, aim = [], surface.cap
+    for _ in range(MAX_CAP_ROUNDS):
+        point = _refine(replace(surface, cap=aim), boxes)
+        found.append(exact := _exact(surface, point.interval, point.threshold))
+        # The search takes strides sooner than the exact pricing. If that moves the risk at the cap, aim off by as much.
+        is_held_back = aim < 1 and point.risk > 0.99 * aim and exact.risk < surface.cap * (1 - 10 * CAP_MARGIN)
+        if point.risk > aim or not (is_held_back or exact.risk > surface.cap):
+            break
+        aim, boxes = surface.cap * point.risk / exact.risk * (1 - CAP_MARGIN), [_Box(point, reach)]
+    return min(found)
+
+
+def _exact(surface: Surface, interval: float, threshold: float) -> Point:
+    return surface.price(np.array([interval]), np.array([threshold]), EXACT).best_of_each()[0]
+
+
+def _scan_thresholds(surface: Surface, interval: float) -> list[_Box]:
+    intervals = np.array([interval])
+    thresholds = _thresholds(surface, intervals, LONE_SCAN_THRESHOLDS)[0]
+    profile = surface.price(intervals, thresholds, CLOSE).best_of_each()
+    return _dips(profile, np.tile([0, thresholds[1] - thresholds[0]], (len(profile), 1)), min(profile).merit)
+
+
+def _scan_intervals(surface: Surface, threshold: float | None) -> list[_Box]:
+    """From the mean life downwards, a batch at a time, until no shorter interval can win."""
+    costs = surface.costs
+    effort = replace(ROUGH, tail_sds=min(float(_safe_sds(surface, np.ones(1))[0]) + 0.7, EXACT.tail_sds))
+    profile: list[Point] = []
+    reaches: list[Floats] = []
+    interval, shortest, best = 1.0, SHORTEST_SEARCHED, math.inf
+    while interval >= shortest:
+        batch, steps = [interval], []
+        while batch[-1] >= max(interval / SCAN_BATCH_RATIO, shortest):
+            steps.append(_scan_step(surface, batch[-1], is_threshold_fixed=threshold is not None))
+            batch.append(batch[-1] * math.exp(-steps[-1]))
+        intervals, interval = np.array(batch[:-1]), batch[-1]
+        if threshold is None:
+            thresholds = _thresholds(surface, intervals, SCAN_THRESHOLDS)
+        else:
+            thresholds = np.full((len(intervals), 1), threshold)
+        try:
+            grid = surface.price(intervals[:, None], thresholds, effort)
+        except TooManyStopsError:
+            if not profile:
+                raise
+            break
+        profile += surface.interpolate(grid, across=1, along=6).best_of_each()
+        reaches += list(np.stack([steps, np.ptp(thresholds, axis=1) / (SCAN_THRESHOLDS - 1)], axis=1))
+        # A shorter interval ends a cycle no more than a stop later, and must still pay for inspections and a renewal.
+        best = min(best, grid.merit.min())
+        renewal = min(costs.preventive, costs.corrective) / (grid.length[-1, -1] + interval)
+        spare = best * surface.life_hours - renewal
+        shortest = max(costs.inspection / spare, SHORTEST_SEARCHED) if spare > 0 else math.inf
+    return _dips(profile, np.array(reaches), best)
+
+
+def _scan_step(surface: Surface, interval: float, *, is_threshold_fixed: bool) -> float:
+    """In log interval. There is a minimum for each whole number of stops in a life, until their spread blurs them."""
+    wear = surface.wear
+    spread = math.sqrt(wear.diffusion) / wear.time_exponent
+    if interval < min(max(1.7 * spread, 0.015), 0.3):
+        return 0.1 if is_threshold_fixed else 0.2
+    step = min(interval / 3, 0.12)
+    # Under a fixed threshold, a stop must fall between it and the failure, so a dip can be as narrow as the spread.
+    return min(step / 2, max(spread / 2, 0.003)) if is_threshold_fixed else step
+
+
+def _thresholds(surface: Surface, intervals: Floats, count: int) -> Floats:
+    """For each interval, from 1 down to a threshold under which a failure is too rare to matter."""
+    wear, sds = surface.wear, _safe_sds(surface, intervals)
+    gain = np.maximum((1 + intervals) ** wear.time_exponent - 1, intervals**wear.time_exponent)
+    safe = (1 - gain - sds * np.sqrt(wear.diffusion * gain)).clip(min=LOWEST_THRESHOLD)
+    # A threshold decays for some stops before any path gets that far.
+    decayed = wear.limit(np.ones(1), wear.time_to(safe, sds) / intervals)
+    lowest = safe / np.maximum(decayed, safe / (1 + safe) * 2)
+    return np.linspace(lowest, 1, count, axis=1)
+
+
+def _safe_sds(surface: Surface, intervals: Floats) -> Floats:
+    """The normal score of a risk too small to matter, at these costs and this cap."""
+    costs = surface.costs
+    stakes = costs.corrective + costs.downtime_per_hour * intervals * surface.life_hours
+    risk = 1e-3 * costs.preventive / (stakes + costs.preventive + 1e-300)
+    return np.asarray(-ndtri(np.clip(risk, 1e-12, surface.cap / 10)))
+
+
+def _dips(profile: list[Point], reaches: Floats, best: float) -> list[_Box]:
+    """A box about each local minimum whose floor could be the lowest."""
+    boxes = []
+    for k, point in enumerate(profile):
+        before, after = (profile[each].merit if 0 <= each < len(profile) else math.inf for each in (k - 1, k + 1))
+        if before > point.merit <= after:
+            # A dip's floor lies no further under this point than its higher wall stands above it.
+            depth = min(max(before, after) / (point.merit + 1e-300) - 1, reaches[k, 0] or reaches[k, 1])
+            if point.cost * (1 - SCAN_ERROR - depth) <= best:
+                boxes.append(_Box(point, reaches[k] / 2))
+    return sorted(boxes, key=lambda box: box.guess)[:MAX_DIPS]
+
+
+def _refine(surface: Surface, boxes: list[_Box]) -> Point:
+    """Price all the boxes at once, move each to the minimum that it suggests, and drop those that cannot win."""
+    sides = [np.array([-1, 0, 1] if reach else [0]) for reach in boxes[0].reach]
+    found: list[Point] = []
+    # The cost has cliffs as narrow as the spread of lives. It is smooth within a box of about that reach.
+    smooth = SMOOTH_SDS * math.sqrt(surface.wear.diffusion) / np.array([surface.wear.time_exponent, 1])
+    for _ in range(MAX_ROUNDS):
+        reaches = np.array([box.reach for box in boxes])
+        guesses = np.array([_place(box.guess) for box in boxes])
+        centres = np.where(reaches > 0, guesses.clip(BOUNDS[0] + reaches, BOUNDS[1] - reaches), guesses)
+        log_intervals, thresholds = (centres[:, [axis]] + reaches[:, [axis]] * sides[axis] for axis in (0, 1))
+        grid = surface.price(np.exp(log_intervals)[:, :, None], thresholds[:, None, :], CLOSE)
+        priced, guessed = grid.best_of_each(), surface.interpolate(grid, across=10, along=10).best_of_each()
+        found += priced
+        moved = (_move(*each, smooth) for each in zip(boxes, centres, priced, guessed, strict=True))
+        # A cost rate falls no faster than the interval or the threshold changes.
+        boxes = [
+            box
+            for box in moved
+            if box and box.guess.cost * (1 - 2 * (box.reach[0] or box.reach[1])) <= min(found).merit
+        ]
+        if not boxes:
+            break
+    return min(found)
+
+
+def _move(box: _Box, centre: Floats, priced: Point, guess: Point, smooth: Floats) -> _Box | None:
+    """The next box, or None once two in a row agree that nothing is left to gain."""
+    best = min(priced, box.best or priced)
+    if (box.reach > smooth).any() or guess.merit > best.merit * (1 + TOLERANCE):  # interpolation cannot be trusted
+        return _Box(best, box.reach / 2, best) if box.reach.max() > TOLERANCE else None
+    place = _place(guess)
+    offset = np.abs(place - centre) / (box.reach + 1e-300) * (box.reach > 0)
+    at_an_edge = (offset > 0.99) & (BOUNDS[0] + 1e-9 < place) & (place < BOUNDS[1] - 1e-9)
+    if at_an_edge.any() and (box.best is None or guess.merit < box.best.merit * (1 - TOLERANCE)):
+        return _Box(guess, np.minimum(box.reach * np.where(at_an_edge, 1.6, 0.8), np.minimum(smooth, 0.4)), best)
+    agrees = (
+        box.best
+        and (box.reach <= smooth / 6).all()
+        and math.isclose(guess.merit, box.guess.merit, rel_tol=20 * TOLERANCE)
+    )
+    if agrees and guess.merit >= best.merit * (1 - TOLERANCE):
+        return None
+    return _Box(guess, box.reach * max(offset.max() / 2, 0.25), best)
+
+
+def _place(point: Point) -> Floats:
+    return np.array([math.log(point.interval), point.threshold])
