@@ -6,30 +6,39 @@ deviation `spread`. Distances are measured down from a barrier, which is usually
 every array is the step, and the second the node.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from scipy.special import erfcx, ndtr, roots_legendre
 
 from gearwatch.core.arrays import Floats, Integers
 
+MAX_TAIL_SDS = 7
 PASSAGE_TAIL_SDS = 4.5
 NEGLIGIBLE = 1e-4  # of a step's likeliest failure, for a correction to its downtime
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How closely to compute. The defaults price a policy to about six digits."""
+    """How closely to compute. The defaults price a policy to about five digits."""
 
-    tail_sds: float = 5.3  # paths further from the mean are ignored
+    tail_sds: float = 5.1  # paths further from the mean are ignored
     nodes_per_spread: float = 1.45
+    max_nodes: int = 1500
     passage_nodes: int = 12
+    max_strides: int = 120
     work: float = 2e7  # entries of a cycle's transition densities, after which it goes on by strides
 
     def node_count(self, width_in_spreads: Floats) -> Integers:
         """How many nodes integrate over a window of levels."""
-        return np.ceil(self.nodes_per_spread * (2 + width_in_spreads)).astype(int)
+        return np.asarray(np.minimum(np.ceil(self.nodes_per_spread * (2 + width_in_spreads)), self.max_nodes), int)
+
+    def widened(self, factor: float) -> Self:
+        """The same, where a rare path counts `factor` times as much."""
+        return replace(self, tail_sds=min(math.sqrt(self.tail_sds**2 + 2 * math.log(factor)), MAX_TAIL_SDS))
 
 
 @lru_cache(maxsize=256)
@@ -51,20 +60,21 @@ def fell_back(start: Floats, end: Floats | float, gain: Floats, spread: Floats |
     return np.asarray(np.exp(-exponent) * erfcx((start + end + gain) / (spread * np.sqrt(2))) / 2)
 
 
-def transition_density(moved: Floats, ends: Floats, start: Floats, end: Floats) -> Floats:
-    """The density of each move that avoids the barrier, with axes (step, from, to), in single precision for speed.
+def transition_density(moved: Floats, ends: Floats, start: Floats, end: Floats, weights: Floats) -> Floats:
+    """The probability of each move that avoids the barrier, with axes (step, from, to), in single precision for speed.
 
-    All arguments are in spreads: the mean level after the step, the level reached, and the two distances from the
-    barrier, which are least at the last node. It is a Gaussian times the Brownian-bridge factor `1 - exp(-2 start end)`.
+    All arguments are in spreads: the mean level after the step, the level reached, the two distances from the barrier,
+    and the nodes' weights. It is a Gaussian times the Brownian-bridge factor `1 - exp(-2 start end)`.
     """
     origin = ends[:, :1]
     density = _single((moved - origin) / np.sqrt(2))[:, :, None] - _single((ends - origin) / np.sqrt(2))[:, None, :]
     np.square(density, out=density)
-    np.subtract(np.float32(-np.log(2 * np.pi) / 2), np.minimum(density, 40, out=density), out=density)
-    np.exp(density, out=density)
-    near = start[:, -1] * end[:, -1] < 8
-    bridge = _single(-2 * start[near])[:, :, None] * _single(end[near])[:, None, :]
-    density[near] *= 1 - np.exp(np.maximum(bridge, -20, out=bridge), out=bridge)
+    np.exp(np.negative(np.minimum(density, 40, out=density), out=density), out=density)
+    density *= _single(weights / np.sqrt(2 * np.pi))[:, None, :]
+    if (start * end.min(axis=1, keepdims=True)).min() < 8:
+        bridge = _single(-2 * start)[:, :, None] * _single(end)[:, None, :]
+        np.exp(np.maximum(bridge, -20, out=bridge), out=bridge)
+        density *= np.subtract(1, bridge, out=bridge)
     return density
 
 
@@ -95,7 +105,7 @@ def time_lead(reaching: Floats, start: Floats, gain: Floats, age_ratio: Floats, 
     time_ratio = age_ratio ** (1 / exponent)
     time_share = ((age_ratio + (1 - age_ratio) * share) ** (1 / exponent) - time_ratio) / (1 - time_ratio)
     lead = (weights * (time_share - share)).sum(axis=0) / weights.sum(axis=0)
-    return np.bincount(step, reaching[step, node] * lead, len(reaching))
+    return np.bincount(step, reaching[step, node] * lead, len(reaching)).astype(float)
 
 
 def _single(values: Floats) -> Floats:

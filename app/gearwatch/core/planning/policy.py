@@ -7,7 +7,6 @@ import numpy as np
 
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Costs
-from gearwatch.core.planning.cycle import TooManyStopsError
 from gearwatch.core.planning.interval import Effort
 from gearwatch.core.planning.search import SHORTEST_SEARCHED, best_point
 from gearwatch.core.planning.stops import Wear, stop_range
@@ -91,4 +90,7 @@ def _check_stops(wear: Wear, interval: float, threshold: float | None) -> None:
             wear, np.array([interval]), np.array([1 if threshold is None else threshold]), Effort()
         )
         if last - first > MAX_DECAYING_STOPS:
-            raise TooManyStopsError
+            raise InvalidInputError(
+                "this policy cannot be computed: a cycle could hold too many inspections. "
+                "Give a longer inspection_interval_hours, or check diffusion_variance against drift"
+            )

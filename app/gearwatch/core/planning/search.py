@@ -7,15 +7,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from gearwatch.core.arrays import Floats
-from gearwatch.core.planning.cycle import TooManyStopsError
 from gearwatch.core.planning.interval import Effort
 from gearwatch.core.planning.surface import CAP_MARGIN, LOWEST_THRESHOLD, Point, Surface
 
 SHORTEST_SEARCHED = 1e-5
-ROUGH = Effort(nodes_per_spread=0.9, passage_nodes=5, work=1e4)
-CLOSE, EXACT = Effort(work=2e5), Effort()
-SCAN_THRESHOLDS, LONE_SCAN_THRESHOLDS = 7, 33
-SCAN_BATCH_RATIO = 4
+# For the scan, the refinement and the answer. They differ most in how soon they take strides.
+ROUGH = Effort(tail_sds=3.7, nodes_per_spread=0.9, max_nodes=160, passage_nodes=5, max_strides=24, work=1e4)
+CLOSE = Effort(max_nodes=300, max_strides=48, work=2e5)
+EXACT = Effort()
+SCAN_THRESHOLDS, LONE_SCAN_THRESHOLDS = 7, 33  # for each of many intervals, and for a given one
+SCAN_BATCH_RATIO = 4  # of its longest interval to its shortest
 SCAN_ERROR = 5e-3
 MAX_DIPS, MAX_ROUNDS, MAX_CAP_ROUNDS = 64, 30, 5
 TOLERANCE = 1e-5
@@ -25,7 +26,10 @@ BOUNDS = np.array([[math.log(SHORTEST_SEARCHED), LOWEST_THRESHOLD], [0, 1]])
 
 @dataclass(frozen=True)
 class _Box:
-    """Three by three policies about a `guess`. `reach` is to each side, in log interval and threshold; 0 if fixed."""
+    """Three by three policies about a `guess`. `reach` is to each side, in log interval and threshold; 0 if fixed.
+
+    `best` is the best that the boxes before it have priced.
+    """
 
     guess: Point
     reach: Floats
@@ -46,7 +50,8 @@ def best_point(surface: Surface, *, interval: float | None, threshold: float | N
         is_held_back = aim < 1 and point.risk > 0.99 * aim and exact.risk < surface.cap * (1 - 10 * CAP_MARGIN)
         if point.risk > aim or not (is_held_back or exact.risk > surface.cap):
             break
-        aim, boxes = surface.cap * point.risk / exact.risk * (1 - CAP_MARGIN), [_Box(point, reach)]
+        aim = min(surface.cap * point.risk / (exact.risk + 1e-300) * (1 - CAP_MARGIN), 1)
+        boxes = [_Box(point, reach)]
     return min(found)
 
 
@@ -57,16 +62,15 @@ def _exact(surface: Surface, interval: float, threshold: float) -> Point:
 def _scan_thresholds(surface: Surface, interval: float) -> list[_Box]:
     intervals = np.array([interval])
     thresholds = _thresholds(surface, intervals, LONE_SCAN_THRESHOLDS)[0]
-    profile = surface.price(intervals, thresholds, CLOSE).best_of_each()
+    profile = surface.price(intervals, thresholds, ROUGH).best_of_each()
     return _dips(profile, np.tile([0, thresholds[1] - thresholds[0]], (len(profile), 1)), min(profile).merit)
 
 
 def _scan_intervals(surface: Surface, threshold: float | None) -> list[_Box]:
     """From the mean life downwards, a batch at a time, until no shorter interval can win."""
     costs = surface.costs
-    effort = replace(ROUGH, tail_sds=min(float(_safe_sds(surface, np.ones(1))[0]) + 0.7, EXACT.tail_sds))
     profile: list[Point] = []
-    reaches: list[Floats] = []
+    spacings: list[Floats] = []
     interval, shortest, best = 1.0, SHORTEST_SEARCHED, math.inf
     while interval >= shortest:
         batch, steps = [interval], []
@@ -78,20 +82,15 @@ def _scan_intervals(surface: Surface, threshold: float | None) -> list[_Box]:
             thresholds = _thresholds(surface, intervals, SCAN_THRESHOLDS)
         else:
             thresholds = np.full((len(intervals), 1), threshold)
-        try:
-            grid = surface.price(intervals[:, None], thresholds, effort)
-        except TooManyStopsError:
-            if not profile:
-                raise
-            break
+        grid = surface.price(intervals[:, None], thresholds, ROUGH)
         profile += surface.interpolate(grid, across=1, along=6).best_of_each()
-        reaches += list(np.stack([steps, np.ptp(thresholds, axis=1) / (SCAN_THRESHOLDS - 1)], axis=1))
+        spacings += list(np.stack([steps, np.ptp(thresholds, axis=1) / (SCAN_THRESHOLDS - 1)], axis=1))
         # A shorter interval ends a cycle no more than a stop later, and must still pay for inspections and a renewal.
         best = min(best, grid.merit.min())
         renewal = min(costs.preventive, costs.corrective) / (grid.length[-1, -1] + interval)
         spare = best * surface.life_hours - renewal
         shortest = max(costs.inspection / spare, SHORTEST_SEARCHED) if spare > 0 else math.inf
-    return _dips(profile, np.array(reaches), best)
+    return _dips(profile, np.array(spacings), best)
 
 
 def _scan_step(surface: Surface, interval: float, *, is_threshold_fixed: bool) -> float:
@@ -107,34 +106,34 @@ def _scan_step(surface: Surface, interval: float, *, is_threshold_fixed: bool) -
 
 def _thresholds(surface: Surface, intervals: Floats, count: int) -> Floats:
     """For each interval, from 1 down to a threshold under which a failure is too rare to matter."""
-    wear, sds = surface.wear, _safe_sds(surface, intervals)
-    gain = np.maximum((1 + intervals) ** wear.time_exponent - 1, intervals**wear.time_exponent)
+    wear, sds = surface.wear, -ndtri(1e-3 / surface.stakes)
+    exponent = wear.time_exponent  # the largest step after a stop is the one past the mean life, or the second
+    gain = np.maximum((1 + intervals) ** exponent - 1, (2**exponent - 1) * intervals**exponent)
     safe = (1 - gain - sds * np.sqrt(wear.diffusion * gain)).clip(min=LOWEST_THRESHOLD)
-    # A threshold decays for some stops before any path gets that far.
+    # A threshold decays for some stops before any path gets that far. The range keeps half its width at least.
     decayed = wear.limit(np.ones(1), wear.time_to(safe, sds) / intervals)
     lowest = safe / np.maximum(decayed, safe / (1 + safe) * 2)
     return np.linspace(lowest, 1, count, axis=1)
 
 
-def _safe_sds(surface: Surface, intervals: Floats) -> Floats:
-    """The normal score of a risk too small to matter, at these costs and this cap."""
-    costs = surface.costs
-    stakes = costs.corrective + costs.downtime_per_hour * intervals * surface.life_hours
-    risk = 1e-3 * costs.preventive / (stakes + costs.preventive + 1e-300)
-    return np.asarray(-ndtri(np.clip(risk, 1e-12, surface.cap / 10)))
-
-
-def _dips(profile: list[Point], reaches: Floats, best: float) -> list[_Box]:
-    """A box about each local minimum whose floor could be the lowest."""
-    boxes = []
+def _dips(profile: list[Point], spacings: Floats, best_priced: float) -> list[_Box]:
+    """A box about each local minimum of the scan whose floor could be the lowest."""
+    boxes, to_beat = [], max(best_priced, min(profile).merit)
     for k, point in enumerate(profile):
         before, after = (profile[each].merit if 0 <= each < len(profile) else math.inf for each in (k - 1, k + 1))
         if before > point.merit <= after:
-            # A dip's floor lies no further under this point than its higher wall stands above it.
-            depth = min(max(before, after) / (point.merit + 1e-300) - 1, reaches[k, 0] or reaches[k, 1])
-            if point.cost * (1 - SCAN_ERROR - depth) <= best:
-                boxes.append(_Box(point, reaches[k] / 2))
+            # A dip's floor lies no further under this point than its higher wall stands above it, unless it is on
+            # the way to a cheaper neighbour that is over the cap.
+            depth = min(max(before, after) / (point.merit + 1e-300) - 1, _steepest_fall(spacings[k]))
+            floor = min(point.cost * (1 - depth), *(each.cost for each in profile[max(k - 1, 0) : k + 2]))
+            if floor * (1 - SCAN_ERROR) <= to_beat:
+                boxes.append(_Box(point, spacings[k] / 2))
     return sorted(boxes, key=lambda box: box.guess)[:MAX_DIPS]
+
+
+def _steepest_fall(distance: Floats) -> float:
+    """A cost rate rises in cliffs, but falls about as fast as the interval grows, or else the threshold."""
+    return float(distance[0] or distance[1])
 
 
 def _refine(surface: Surface, boxes: list[_Box]) -> Point:
@@ -152,19 +151,18 @@ def _refine(surface: Surface, boxes: list[_Box]) -> Point:
         priced, guessed = grid.best_of_each(), surface.interpolate(grid, across=10, along=10).best_of_each()
         found += priced
         moved = (_move(*each, smooth) for each in zip(boxes, centres, priced, guessed, strict=True))
-        # A cost rate falls no faster than the interval or the threshold changes.
-        boxes = [
-            box
-            for box in moved
-            if box and box.guess.cost * (1 - 2 * (box.reach[0] or box.reach[1])) <= min(found).merit
-        ]
+        to_beat = min(found).merit
+        boxes = [box for box in moved if box and box.guess.cost * (1 - _steepest_fall(2 * box.reach)) <= to_beat]
         if not boxes:
             break
     return min(found)
 
 
 def _move(box: _Box, centre: Floats, priced: Point, guess: Point, smooth: Floats) -> _Box | None:
-    """The next box, or None once two in a row agree that nothing is left to gain."""
+    """The next box, or None once two in a row agree that nothing is left to gain.
+
+    It slides after a `guess` on its edge and narrows about one inside. Across a cliff, it halves about the best priced.
+    """
     best = min(priced, box.best or priced)
     if (box.reach > smooth).any() or guess.merit > best.merit * (1 + TOLERANCE):  # interpolation cannot be trusted
         return _Box(best, box.reach / 2, best) if box.reach.max() > TOLERANCE else None
@@ -173,12 +171,9 @@ def _move(box: _Box, centre: Floats, priced: Point, guess: Point, smooth: Floats
     at_an_edge = (offset > 0.99) & (BOUNDS[0] + 1e-9 < place) & (place < BOUNDS[1] - 1e-9)
     if at_an_edge.any() and (box.best is None or guess.merit < box.best.merit * (1 - TOLERANCE)):
         return _Box(guess, np.minimum(box.reach * np.where(at_an_edge, 1.6, 0.8), np.minimum(smooth, 0.4)), best)
-    agrees = (
-        box.best
-        and (box.reach <= smooth / 6).all()
-        and math.isclose(guess.merit, box.guess.merit, rel_tol=20 * TOLERANCE)
-    )
-    if agrees and guess.merit >= best.merit * (1 - TOLERANCE):
+    is_small = box.best is not None and (box.reach <= smooth / 6).all()
+    agrees = math.isclose(guess.merit, box.guess.merit, rel_tol=20 * TOLERANCE)
+    if is_small and agrees and guess.merit >= best.merit * (1 - TOLERANCE):
         return None
     return _Box(guess, box.reach * max(offset.max() / 2, 0.25), best)
 

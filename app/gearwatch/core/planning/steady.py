@@ -41,12 +41,12 @@ def steady_ending(
     width = gain + fall + WINDOW_SDS * spread
     nodes, weights = unit_nodes(int(effort.node_count(width / spread).max()))
     # Depths under the threshold, in spreads: of the start, which nothing returns to, and then of the window's nodes.
-    depths = np.concatenate([np.minimum(limit - start, width), width * (1 - nodes)], axis=1) / spread
+    depths = np.concatenate([np.minimum(limit - start, width), width * nodes], axis=1) / spread
     weights = np.concatenate([[0], weights]) * width / spread
     from_start = (np.arange(weights.shape[1]) == 0) * (limit - start <= width)
     gain, fall, width, margin = gain / spread, fall / spread, width / spread, (1 - limit) / spread
     distance, score = np.maximum(margin - fall + depths, 0), gain + fall - depths
-    moves = transition_density(score, -depths, distance, margin + depths) * weights[:, None, :]
+    moves = transition_density(score, -depths, distance, margin + depths, weights)
     from_below = weights * ndtr(gain + fall + depths - width)
     visits = np.linalg.solve(np.eye(depths.shape[1]) - moves.swapaxes(1, 2), np.stack([from_start, from_below], axis=2))
     over, back = ndtr(score), fell_back(distance, margin, gain, 1.0)

@@ -10,7 +10,7 @@ from gearwatch.core.planning.interval import Effort
 
 SINGLE_STOPS_RANGE = (24, 10_000)
 STRIDE = 0.1  # in the logarithm of age
-STRIDES_RANGE = (16, 300)
+LEAST_STRIDES = 16
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class Wear:
 class Steps:
     """The steps of many cycles in flat arrays: the first step of each, then the second of those with two, and so on.
 
-    A step runs between the stops numbered `since` and `until`. One that `is_stride` passes over many stops.
+    The cycles with most steps come first at each `position`. A step runs between the stops numbered `since` and
+    `until`. One that `is_stride` passes over many stops.
     """
 
     cycle: Integers
@@ -43,6 +44,11 @@ class Steps:
     since: Floats
     until: Floats
     is_stride: Booleans
+
+
+def previous_steps(position: Integers) -> Integers:
+    """The index of the step before each in its cycle. A first step has its own."""
+    return np.asarray(np.arange(len(position)) - np.concatenate([[0], np.bincount(position)])[position])
 
 
 def stop_range(wear: Wear, intervals: Floats, thresholds: Floats, effort: Effort) -> tuple[Floats, Floats]:
@@ -64,11 +70,14 @@ def lay_out_steps(wear: Wear, intervals: Floats, first: Floats, last: Floats, ef
     last_single = _last_single_stop(wear, intervals, first, last, effort)
     singles = last_single - first
     growth = np.log(last / last_single)
-    strides = np.where(growth > 0, np.ceil(growth * max(exponent, 0.5) / STRIDE).clip(*STRIDES_RANGE), 0)
+    strides = np.where(
+        growth > 0, np.ceil(growth * max(exponent, 0.5) / STRIDE).clip(LEAST_STRIDES, effort.max_strides), 0
+    )
     counts = 1 + singles + strides
     longest_first = np.argsort(-counts, kind="stable")
     position, rank = np.nonzero(np.arange(counts.max())[:, None] < counts[longest_first])
     cycle = longest_first[rank]
+    # A row for each end of a step. Stops count up by one, and then grow by a constant factor.
     ends = position - np.array([[1], [0]])
     strode = np.maximum(ends - singles[cycle], 0)
     since, until = (first[cycle] + ends - strode) * np.exp((growth / strides.clip(min=1))[cycle] * strode)
@@ -83,7 +92,7 @@ def _last_single_stop(wear: Wear, intervals: Floats, first: Floats, last: Floats
     exponent, stops = wear.time_exponent, np.stack([first, np.sqrt(first * last), last])
     gain_sds = np.sqrt(exponent * (stops * intervals) ** exponent / stops / wear.diffusion)
     window_sds = np.minimum(tail**2 / 4 / gain_sds + gain_sds, 2 * tail * np.sqrt(stops / exponent))
-    step_work = effort.node_count(window_sds.max(axis=0).clip(tail, 1e3)) ** 2
+    step_work = effort.node_count(window_sds.max(axis=0).clip(min=tail)) ** 2
     affordable = np.clip(effort.work / step_work, *SINGLE_STOPS_RANGE)
     # From the start of a life, the window grows as the root of the stop's number.
     from_the_start = math.sqrt(effort.work * min(exponent, 1)) // (tail * effort.nodes_per_spread)

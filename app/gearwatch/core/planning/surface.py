@@ -55,10 +55,16 @@ class Surface:
     life_hours: float
     cap: float
 
+    @property
+    def stakes(self) -> float:
+        """How many times more than usual a small risk matters, for what a failure can cost or for the cap."""
+        failure = self.costs.corrective + self.costs.downtime_per_hour * self.life_hours
+        return min(max(failure / (self.costs.preventive + 1e-100), 0.01 / self.cap, 1), 1e9)
+
     def price(self, intervals: Floats, thresholds: Floats, effort: Effort) -> Grid:
         """Price the policies that the two arrays broadcast to."""
         intervals, thresholds = np.broadcast_arrays(intervals, np.clip(thresholds, LOWEST_THRESHOLD, 1))
-        cycles = expected_cycles(self.wear, intervals.ravel(), thresholds.ravel(), effort)
+        cycles = expected_cycles(self.wear, intervals.ravel(), thresholds.ravel(), effort.widened(self.stakes))
         return self._grid(intervals, thresholds, *(each.reshape(intervals.shape) for each in cycles))
 
     def interpolate(self, grid: Grid, *, across: int, along: int) -> Grid:
@@ -73,8 +79,10 @@ class Surface:
         parts[3] -= ndtr(parts[0]) * np.exp(parts[1])
         parts = _within_cells(parts, along)
         if self.cap < 1:
-            for view in (parts, parts.swapaxes(-1, -2))[: 1 if across == 1 else 2]:
-                _pull_back(view, ndtri(self.cap * (1 - CAP_MARGIN)))
+            aim = ndtri(self.cap * (1 - CAP_MARGIN))
+            _pull_back(parts, aim)
+            if across > 1:
+                _pull_back(parts.swapaxes(-1, -2), aim)
         score, log_interval, threshold, last_sound_stop, wait = parts
         interval, risk = np.exp(log_interval), ndtr(score)
         return self._grid(interval, threshold, last_sound_stop + risk * interval, risk, risk * wait)
@@ -108,5 +116,7 @@ def _pull_back(parts: Floats, score: float) -> None:
     within = parts[0] <= score
     *rows, cell = np.nonzero(within[..., :-1] != within[..., 1:])
     rises = within[*rows, cell]
-    inside, outside = parts[:, *rows, cell + 1 - rises], parts[:, *rows, cell + rises]
-    parts[:, *rows, cell + rises] = inside + (outside - inside) * (score - inside[0]) / (outside[0] - inside[0])
+    points = np.moveaxis(parts, 0, -1)
+    inside, outside = points[*rows, cell + 1 - rises], points[*rows, cell + rises]
+    share = (score - inside[:, :1]) / (outside[:, :1] - inside[:, :1])
+    points[*rows, cell + rises] = inside + share * (outside - inside)
