@@ -77,6 +77,6 @@ def policy() -> None:
             theirs = seconds(lambda: found.extend(search_grid(np.random.default_rng(0), costs=Costs(**COSTS), **model)))  # noqa: B023
             grid_cost = ask(inspection_interval_hours=found[1], preventive_threshold=found[2], **model)
             figures = (
-                f"{1000 * ours:.0f} ms  {theirs / ours:.0f} x faster, at {ask(**model) / grid_cost:.4f} x the cost"
+                f"{1000 * ours:.1f} ms  {theirs / ours:.0f} x faster, at {ask(**model) / grid_cost:.4f} x the cost"
             )
             report(f"POST /v1/policy, drift {model['drift']:g}", figures)

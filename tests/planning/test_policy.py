@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 
 from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Costs
+from gearwatch.core.planning.cycle import expected_cycles
+from gearwatch.core.planning.interval import Effort
 from gearwatch.core.planning.policy import solve_policy
+from gearwatch.core.planning.stops import Wear
 from planning.monte_carlo import search_grid, simulate_policy
 
 COSTS = Costs(inspection=100, preventive=3500, corrective=4800, downtime_per_hour=50)
@@ -71,6 +74,80 @@ def test_monte_carlo_agrees_on_random_parameters(seed):
 def test_no_point_of_a_monte_carlo_grid_is_really_cheaper_than_the_optimum():
     _, hours, threshold = search_grid(np.random.default_rng(0), points=10, paths=2000, **PAPER)
     assert solve_policy(**PAPER).cost_per_hour <= solve_policy(**PAPER, **at(hours, threshold)).cost_per_hour
+
+
+def scaled(diffusion, exponent, decay, inspection, corrective, downtime):
+    """A model whose mean life is one hour and whose preventive replacement costs 1."""
+    model = {"drift": 1, "diffusion_variance": diffusion, "time_exponent": exponent, "threshold_decay": decay}
+    return model | {"costs": Costs(inspection, 1, corrective, downtime)}
+
+
+@pytest.mark.parametrize(
+    ("model", "limits", "hours", "threshold"),
+    [
+        (scaled(0.0018, 0.95, 0, 0.001, 1.3, 5), {}, 0.043, 0.95),
+        (scaled(0.0071, 2, 0, 0.002, 5.8, 0), {}, 0.055, 0.83),
+        (scaled(0.00063, 1, 0, 0.017, 1.1, 6), {}, 0.963, 0.5),
+        (scaled(0.00013, 1, 0, 0.002, 15, 10), {}, 0.96, 0.5),
+        (scaled(0.00083, 1, 0, 0.001, 1.3, 18), {"max_failure_probability": 0.005}, 0.046, 0.9449),
+        (scaled(0.029, 1, 0.03, 0.002, 9.4, 23), {"max_failure_probability": 4e-4}, 0.0745, 1),
+        (
+            scaled(0.00073, 1.1, 0.005, 0.13, 28, 0),
+            {"max_failure_probability": 0.00125, "preventive_threshold": 0.8366},
+            0.4615,
+            0.8366,
+        ),
+    ],
+)
+def test_the_optimum_is_as_cheap_as_a_policy_in_the_best_of_many_dips(model, limits, hours, threshold):
+    rival = solve_policy(**model | limits | at(hours, threshold))
+    assert solve_policy(**model | limits).cost_per_hour <= rival.cost_per_hour * (1 + 2e-5)
+
+
+@pytest.mark.parametrize(
+    "model", [scaled(2.5, 0.8, 0, 0.02, 8, 5), scaled(2, 1, 0.02, 0.002, 10, 1), scaled(2.9, 1.4, 0, 0.005, 20, 8)]
+)
+def test_cycles_of_thousands_of_stops_are_optimised_and_monte_carlo_agrees(model):
+    policy = solve_policy(**model)
+    decisions = at(policy.inspection_interval_hours, policy.preventive_threshold)
+    simulated = simulate_policy(np.random.default_rng(0), **model, **decisions, paths=40_000)
+    assert policy.cost_per_hour == pytest.approx(simulated.cost_per_hour, abs=4 * simulated.standard_error)
+    assert policy.failure_probability == pytest.approx(simulated.failure_probability, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("wear", "interval", "threshold"),
+    [(Wear(0.3, 0.8, 0), 0.02, 0.85), (Wear(0.05, 2, 0), 0.008, 0.92), (Wear(0.1, 1, 0.001), 0.01, 1)],
+)
+def test_strides_agree_with_following_every_stop(wear, interval, threshold):
+    policy = np.array([interval]), np.array([threshold])
+    strode, followed = (expected_cycles(wear, *policy, Effort(work=work)) for work in (1e5, 1e9))
+    assert strode.length != followed.length
+    assert strode.length == pytest.approx(followed.length, rel=5e-4)
+    assert strode.failure_probability == pytest.approx(followed.failure_probability, rel=0.03)
+    assert strode.downtime == pytest.approx(followed.downtime, rel=0.03)
+
+
+@pytest.mark.parametrize("wear", [Wear(0.03, 1, 0), Wear(0.002, 2, 0.1), Wear(1, 0.7, 0)])
+def test_a_policy_has_the_same_cycle_alone_and_in_a_batch(wear):
+    rng, effort = np.random.default_rng(0), Effort(work=1e5)
+    intervals, thresholds = 10 ** rng.uniform(-2, 0, 12), rng.uniform(0.3, 1, 12)
+    alone = [expected_cycles(wear, intervals[[k]], thresholds[[k]], effort) for k in range(12)]
+    np.testing.assert_allclose(expected_cycles(wear, intervals, thresholds, effort), np.hstack(alone), 5e-5, 1e-7)
+
+
+@pytest.mark.parametrize("model", [DECAYING, scaled(0.5, 2.2, 0, 0.01, 3, 1), scaled(1, 0.8, 0, 0.02, 3, 1)])
+def test_a_capped_optimum_meets_its_cap_closely_and_reports_its_own_price(model):
+    policy = solve_policy(**model, max_failure_probability=0.002)
+    decisions = at(policy.inspection_interval_hours, policy.preventive_threshold)
+    priced = solve_policy(**model, **decisions)
+    assert 0.00199 < policy.failure_probability <= 0.002
+    assert policy.failure_probability == pytest.approx(priced.failure_probability, rel=1e-4)
+    assert policy.cost_per_hour == pytest.approx(priced.cost_per_hour, rel=2e-6)
+
+
+def test_a_free_replacement_at_free_stops_costs_nothing():
+    assert solve_policy(**PAPER | {"diffusion_variance": 0, "costs": Costs(0, 0, 4800, 50)}).cost_per_hour < 1e-12
 
 
 def test_without_diffusion_one_stop_just_before_the_failure_is_best():

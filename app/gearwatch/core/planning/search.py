@@ -166,9 +166,10 @@ def _move(box: _Box, centre: Floats, priced: Point, guess: Point, smooth: Floats
     best = min(priced, box.best or priced)
     if (box.reach > smooth).any() or guess.merit > best.merit * (1 + TOLERANCE):  # interpolation cannot be trusted
         return _Box(best, box.reach / 2, best) if box.reach.max() > TOLERANCE else None
-    place = _place(guess)
-    offset = np.abs(place - centre) / (box.reach + 1e-300) * (box.reach > 0)
-    at_an_edge = (offset > 0.99) & (BOUNDS[0] + 1e-9 < place) & (place < BOUNDS[1] - 1e-9)
+    move = _place(guess) - centre
+    offset, side = np.abs(move) / (box.reach + 1e-300) * (box.reach > 0), centre + np.sign(move) * box.reach
+    # Meeting the cap can pull a guess on the edge back by a tenth of the reach.
+    at_an_edge = (offset > 0.85) & (BOUNDS[0] + 1e-9 < side) & (side < BOUNDS[1] - 1e-9)
     if at_an_edge.any() and (box.best is None or guess.merit < box.best.merit * (1 - TOLERANCE)):
         return _Box(guess, np.minimum(box.reach * np.where(at_an_edge, 1.6, 0.8), np.minimum(smooth, 0.4)), best)
     is_small = box.best is not None and (box.reach <= smooth / 6).all()
