@@ -89,8 +89,10 @@ def scaled(diffusion, exponent, decay, inspection, corrective, downtime):
         (scaled(0.0071, 2, 0, 0.002, 5.8, 0), {}, 0.055, 0.83),
         (scaled(0.00063, 1, 0, 0.017, 1.1, 6), {}, 0.963, 0.5),
         (scaled(0.00013, 1, 0, 0.002, 15, 10), {}, 0.96, 0.5),
+        (scaled(0.00016, 1.48, 0, 0.027, 9.6, 2.8), {}, 0.971, 0.5),
+        (scaled(0.00025, 2.87, 0, 0.048, 28, 2.7), {}, 0.9787, 0.5),
+        (scaled(0.029, 1, 0.0299, 0.00167, 9.4, 22.6), {"max_failure_probability": 4.24e-4}, 0.0749, 1),
         (scaled(0.00083, 1, 0, 0.001, 1.3, 18), {"max_failure_probability": 0.005}, 0.046, 0.9449),
-        (scaled(0.029, 1, 0.03, 0.002, 9.4, 23), {"max_failure_probability": 4e-4}, 0.0745, 1),
         (
             scaled(0.00073, 1.1, 0.005, 0.13, 28, 0),
             {"max_failure_probability": 0.00125, "preventive_threshold": 0.8366},

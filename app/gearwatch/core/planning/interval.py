@@ -86,15 +86,18 @@ def passage(start: Floats, gain: Floats, spread: Floats | float) -> tuple[Floats
     return reaching, reaching - np.minimum(np.maximum(gone, 0), reaching)
 
 
-def time_lead(reaching: Floats, start: Floats, gain: Floats, age_ratio: Floats, exponent: float, count: int) -> Floats:
+def time_lead(
+    reaching: Floats, start: Floats, gain: Floats, age_ratio: Floats, exponent: float, effort: Effort
+) -> Floats:
     """For each step, the mass `reaching` the barrier times how far its share of the time gone leads that of the age.
 
     Lengths are in spreads. With `u` the share of the age, `z = (gain u - start) / sqrt(u)` is nearly normal however
-    small the diffusion, so `count` nodes in z integrate over the passage.
+    small the diffusion, so a few nodes in z integrate over the passage.
     """
-    step, node = np.nonzero(reaching > NEGLIGIBLE * np.maximum(reaching.max(axis=1, keepdims=True), 1e-6))
+    least = np.maximum(NEGLIGIBLE * reaching.max(axis=1, keepdims=True), 10 * ndtr(-effort.tail_sds))
+    step, node = np.nonzero(reaching > least)
     start, gain, age_ratio = start[step, node], np.abs(gain[step, 0]), age_ratio[step, 0]
-    nodes, weights = (each[:, None] for each in unit_nodes(count))
+    nodes, weights = (each[:, None] for each in unit_nodes(effort.passage_nodes))
     latest = np.minimum(gain - start, PASSAGE_TAIL_SDS)
     nearest = np.minimum(latest, 0) ** 2
     scores = latest - (latest + np.sqrt(nearest + PASSAGE_TAIL_SDS**2)) * nodes

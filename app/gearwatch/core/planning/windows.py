@@ -107,7 +107,7 @@ def _carry(wear: Wear, windows: _Windows, count: int, effort: Effort) -> tuple[F
     reaching, to_come = (mass * each for each in passage(distances, closing, 1.0))
     to_come = to_come.sum(axis=1)
     if wear.time_exponent != 1:
-        to_come -= time_lead(reaching, distances, closing, age / next_age, wear.time_exponent, effort.passage_nodes)
+        to_come -= time_lead(reaching, distances, closing, age / next_age, wear.time_exponent, effort)
     return running, reaching.sum(axis=1), np.maximum(to_come, 0)
 
 
