@@ -4,7 +4,7 @@ from scipy import signal
 
 from gearwatch.core.gearbox import Gearbox, Tachometer
 from gearwatch.core.signal.features import Features, analyse
-from gearwatch.core.signal.levels import measure_levels
+from gearwatch.core.signal.levels import BAND_EDGES_HZ, measure_levels
 from gearwatch.core.signal.spectra import compute_spectra
 from gearwatch.storage import codec
 
@@ -33,14 +33,14 @@ def test_a_tone_of_one_g_at_100_hz_has_the_reference_levels():
 def test_a_tone_lies_in_the_band_that_the_edges_say():
     levels = levels_of(tone(1234))
     band = levels.bands_db[0].argmax()
-    assert levels.band_edges_hz[band] < 1234 < levels.band_edges_hz[band + 1]
+    assert BAND_EDGES_HZ[band] < 1234 < BAND_EDGES_HZ[band + 1]
     assert levels.bands_db[0, band] == pytest.approx(10 * np.log10(0.5), abs=0.01)
 
 
 def test_a_modulation_lies_in_the_envelope_band_of_its_rate():
     levels = levels_of(noise() * (1 + 0.8 * tone(236)))
     band = levels.envelope_db[0].argmax()
-    assert levels.envelope_edges_hz[band] < 236 < levels.envelope_edges_hz[band + 1]
+    assert BAND_EDGES_HZ[band] < 236 < BAND_EDGES_HZ[band + 1]
 
 
 def test_bands_read_the_same_at_another_rate_and_length():

@@ -157,6 +157,13 @@ def test_without_diffusion_one_stop_just_before_the_failure_is_best():
     assert policy.cost_per_hour == pytest.approx((100 + 3500) * 4.5e-3, rel=1e-3)
 
 
+@pytest.mark.parametrize("diffusion", [0, 1e-8])
+def test_with_a_fixed_threshold_of_1_and_a_sure_life_a_stop_falls_just_after_the_failure(diffusion):
+    policy = solve_policy(**scaled(diffusion, 1, 0, 0.05, 2, 500), preventive_threshold=1)
+    assert policy.inspection_interval_hours == pytest.approx(0.5, rel=1e-3)
+    assert policy.cost_per_hour < 2 * 0.05 + 2 + 500 * (6 * math.sqrt(diffusion) + 1e-6)
+
+
 def test_free_and_all_but_continuous_inspection_replaces_at_the_threshold():
     policy = solve_policy(**PAPER | {"costs": Costs(0, 3500, 4800, 50)}, **at(1e-6, 0.9))
     assert policy.cost_per_hour == pytest.approx(3500 * 4.5e-3 / 0.9, rel=1e-4)

@@ -18,6 +18,8 @@ EXACT = Effort()
 SCAN_THRESHOLDS, LONE_SCAN_THRESHOLDS = 7, 33  # for each of many intervals, and for a given one
 SCAN_BATCH_RATIO = 4  # of its longest interval to its shortest
 SCAN_ERROR = 5e-3
+FINEST_SCAN_STEP = 0.003
+NARROW_STOPS, NARROW_SDS = np.arange(1, 101), np.linspace(-5, 5, 6)  # in a life; about the time of failure
 MAX_DIPS, MAX_ROUNDS, MAX_CAP_ROUNDS = 64, 30, 5
 TOLERANCE = 1e-5
 SMOOTH_SDS = 1.5
@@ -90,7 +92,18 @@ def _scan_intervals(surface: Surface, threshold: float | None) -> list[_Box]:
         renewal = min(costs.preventive, costs.corrective) / (grid.length[-1, -1] + interval)
         spare = best * surface.life_hours - renewal
         shortest = max(costs.inspection / spare, SHORTEST_SEARCHED) if spare > 0 else math.inf
-    return _dips(profile, np.array(spacings), best)
+    return _dips(profile, np.array(spacings), best) + _narrow_dips(surface, threshold)
+
+
+def _narrow_dips(surface: Surface, threshold: float | None) -> list[_Box]:
+    """When lives hardly differ, a stop can be timed to the failure itself, in a dip that the scan steps over."""
+    wear = surface.wear
+    deviation = math.sqrt(wear.diffusion)
+    if deviation / wear.time_exponent > 2 * FINEST_SCAN_STEP:
+        return []
+    intervals = np.minimum(wear.time_to(np.ones(1), NARROW_SDS) / NARROW_STOPS[:, None], 1).ravel()
+    best = min(surface.price(intervals, np.array([1 if threshold is None else threshold]), ROUGH).best_of_each())
+    return [_Box(best, deviation * np.array([1 / wear.time_exponent, threshold is None]))]
 
 
 def _scan_step(surface: Surface, interval: float, *, is_threshold_fixed: bool) -> float:
@@ -101,7 +114,7 @@ def _scan_step(surface: Surface, interval: float, *, is_threshold_fixed: bool) -
         return 0.1 if is_threshold_fixed else 0.2
     step = min(interval / 3, 0.12)
     # Under a fixed threshold, a stop must fall between it and the failure, so a dip can be as narrow as the spread.
-    return min(step / 2, max(spread / 2, 0.003)) if is_threshold_fixed else step
+    return min(step / 2, max(spread / 2, FINEST_SCAN_STEP)) if is_threshold_fixed else step
 
 
 def _thresholds(surface: Surface, intervals: Floats, count: int) -> Floats:
