@@ -1,18 +1,21 @@
 import gzip
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, select
+from sqlalchemy import func, inspect, select
 
 from gearwatch.core.errors import ConflictError, InvalidInputError
 from gearwatch.services import backup, thinning
 from gearwatch.services.settings import Settings
 from gearwatch.services.stored_lives import stored_lives
-from gearwatch.storage.migrate import open_database
+from gearwatch.storage.database import Database
+from gearwatch.storage.migrate import migrate, open_database
 from gearwatch.storage.tables import metadata
 from support.plant import samples, stamp
 from support.site import bearer, open_site
@@ -32,6 +35,18 @@ def kept_hours(site, hours):
 def test_the_migrations_build_the_schema_that_the_code_expects(settings):
     with open_database(settings.database) as database, database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_an_upgrade_that_fails_at_its_very_end_changes_nothing(settings, monkeypatch):
+    def upgrade_and_fail(*arguments, upgrade=command.upgrade):
+        upgrade(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(command, "upgrade", upgrade_and_fail)
+    with closing(Database(settings.database)) as database:
+        with pytest.raises(KeyboardInterrupt):
+            migrate(database)
+        assert inspect(database.engine).get_table_names() == []
 
 
 def test_a_database_from_a_newer_release_is_refused(settings):

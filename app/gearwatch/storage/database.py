@@ -31,7 +31,7 @@ class Database:
         self.sqlite_file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
         self._lock_file = _create_files(self.sqlite_file) if self.sqlite_file else None
         self.engine = _create_engine(self.url)
-        driver = self.engine.dialect.loaded_dbapi  # whose own errors come from prepared statements and commits
+        driver = self.engine.dialect.loaded_dbapi  # whose own errors come from statements on its cursor
         self._outages = (exc.OperationalError, exc.InterfaceError, driver.OperationalError, driver.InterfaceError)
         self._writing_thread = threading.Lock()
 
@@ -49,12 +49,11 @@ class Database:
     @contextmanager
     def write(self, *, fleet_wide: bool = False) -> Iterator[Connection]:
         """`fleet_wide` transactions run one at a time. Those that touch several gearboxes need it, not to deadlock."""
-        with self._turn_to_write(), self.read() as connection:
+        with self._turn_to_write(), self.read() as connection, connection.begin():
             connection.connection.cursor().execute("BEGIN IMMEDIATE" if self.sqlite_file else "BEGIN")
             if fleet_wide and not self.sqlite_file:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({FLEET_LOCK_ID})")
             yield connection
-            connection.connection.commit()
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
