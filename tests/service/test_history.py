@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gearwatch.core.assessment import Assessment
-from gearwatch.services import evidence
+from gearwatch.services import evidence, trends
 from gearwatch.storage import assessments, gearboxes, peaks
 from support.plant import moment, stamp
 
@@ -57,6 +57,18 @@ def test_a_snapshot_is_shown_beside_the_baseline_that_it_was_judged_by(site, kin
     site.event(kind, 40.5)
     assert evidence.open_snapshot(site.runtime, "box", moment(40)).baseline_at < moment(30)
     assert moment(40) < evidence.open_snapshot(site.runtime, "box", moment(89)).baseline_at < moment(71)
+
+
+def test_the_trend_of_one_channel_has_the_indicators_of_the_whole_snapshot(site):
+    site.register()
+    site.run([*range(32), 140])
+    newest = trends.sampled_readings(site.runtime, "box", channel="output", since=moment(31))[-1]
+    whole = evidence.open_snapshot(site.runtime, "box", moment(140)).evidence
+    for alone, among_all in zip(newest.evidence.gears, whole.gears, strict=True):
+        (heard,) = alone.indicators
+        same = among_all.indicators[1]
+        assert (heard.channel, heard.against_baseline) == ("output", True)
+        assert (heard.fm4, heard.na4, heard.nb4) == pytest.approx((same.fm4, same.na4, same.nb4), rel=1e-4)
 
 
 def test_an_answer_from_an_old_snapshot_says_that_it_is_stale(site):
