@@ -1,14 +1,12 @@
 """The route that edge boxes post to."""
 
 import sys
-from collections.abc import Callable, Coroutine
-from typing import Any, Self
+from typing import Self
 
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from gearwatch.api.dependencies import BEARER, Moment, runtime_of
+from gearwatch.api.dependencies import BEARER, GearboxId, Moment, runtime_of
 from gearwatch.api.errors import refusals
 from gearwatch.api.intake import Intake, check_size, inflate
 from gearwatch.core.assessment import Assessment
@@ -16,7 +14,7 @@ from gearwatch.core.errors import InvalidInputError
 from gearwatch.core.gearbox import Gearbox
 from gearwatch.core.signal.waveform import Snapshot, make_snapshot
 from gearwatch.formats.contents import parse_columns
-from gearwatch.formats.gearbox_spec import GEARBOX_ID, MAX_SPEED_RPM, check_gearbox_id, explain
+from gearwatch.formats.gearbox_spec import MAX_SPEED_RPM, explain
 from gearwatch.formats.manifest import MAX_LOAD
 from gearwatch.formats.readers import FORMATS, read_body
 from gearwatch.services import access
@@ -40,22 +38,8 @@ BODY = {
         }
     },
 }
-ID_PARAMETER = {
-    "name": "gearbox_id",
-    "in": "path",
-    "required": True,
-    "schema": {"type": "string", "pattern": GEARBOX_ID, "examples": ["press-3"]},
-}
 
-
-class BareRoute(APIRoute):
-    """Its endpoint reads the request itself, because FastAPI's solving of parameters takes a tenth of an ingest."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
-
-
-router = APIRouter(tags=["snapshots"], route_class=BareRoute)
+router = APIRouter(prefix="/gearboxes/{gearbox_id}/snapshots", tags=["snapshots"], responses=refusals(404))
 
 
 class SnapshotFacts(BaseModel):
@@ -72,6 +56,7 @@ class SnapshotFacts(BaseModel):
 
     @classmethod
     def of(cls, request: Request) -> Self:
+        """One validation, where FastAPI's own reading of a query model takes a twentieth of the whole request."""
         try:
             return cls.model_validate(dict(request.query_params))
         except ValidationError as error:
@@ -100,22 +85,21 @@ class SnapshotFacts(BaseModel):
 
 
 @router.post(
-    "/gearboxes/{gearbox_id}/snapshots",
+    "",
     status_code=201,
     response_model=Assessment,
-    responses={200: {"model": Assessment, "description": "A repeat of a stored snapshot."}}
-    | refusals(404, 409, 413, 415),
+    responses={200: {"model": Assessment, "description": "A repeat of a stored snapshot."}} | refusals(409, 413, 415),
     openapi_extra={
         "requestBody": BODY,
         "security": [{BEARER.scheme_name: []}],
-        "parameters": [ID_PARAMETER, *SnapshotFacts.as_openapi_parameters()],
+        "parameters": SnapshotFacts.as_openapi_parameters(),
     },
     max_body_size=sys.maxsize,  # the intake has its own limit, and names it
 )
-async def post_snapshot(request: Request) -> Response:
+async def post_snapshot(gearbox_id: GearboxId, request: Request) -> Response:
     """Answers 201 with the assessment once the snapshot is durable. The answer to a late one is provisional."""
-    gearbox_id, facts = check_gearbox_id(request.path_params["gearbox_id"]), SnapshotFacts.of(request)
-    runtime, headers, credentials = runtime_of(request), request.headers, await BEARER(request)
+    runtime, headers, facts = runtime_of(request), request.headers, SnapshotFacts.of(request)
+    credentials = await BEARER(request)
     intake: Intake = request.app.state.intake
 
     def authorise() -> None:

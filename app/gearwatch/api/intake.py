@@ -3,7 +3,6 @@
 import asyncio
 import gzip
 import io
-import time
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -43,13 +42,11 @@ class Intake:
     async def receive_and_run(self, request: Request, work: Callable[[bytes], T]) -> T:
         """Bodies share a budget of memory. One at a time may outgrow it, so that the largest can get through."""
         chunks: list[bytes] = []
-        size, is_large, heard_at = 0, False, time.monotonic()
+        size, is_large = 0, False
         try:
             async with asyncio.timeout(STALL_S) as stall:
                 async for chunk in request.stream():
-                    if (now := time.monotonic()) > heard_at + 1:  # most bodies are in before that
-                        heard_at = now
-                        stall.reschedule(asyncio.get_running_loop().time() + STALL_S)
+                    stall.reschedule(asyncio.get_running_loop().time() + STALL_S)
                     check_size(size + len(chunk))
                     if not is_large and self._held_bytes + len(chunk) > MEMORY_BUDGET_BYTES:
                         if self._large_bodies:

@@ -20,8 +20,7 @@ class Network:
             self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no base class
             raise InvalidInputError(f"the model is not valid ONNX: {error}") from error
-        self._outputs = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, **inputs: Floats) -> list[Floats]:
-        outputs: list[Floats] = self._session.run(self._outputs, inputs)
+        outputs: list[Floats] = self._session.run(None, inputs)
         return outputs

@@ -84,7 +84,7 @@ def advance(
         if standing and event.kind != "inspection":
             watch, ended = advance_watch(watch, standing, mended_at=event.at)
             episodes += ended
-    latest = made[-1] if made and not then_events else tracker.latest and replace(tracker.latest, model=models.name)
+    latest = tracker.latest and replace(tracker.latest, model=models.name)
     since_checkpoint = fold.since_checkpoint + len(made)
     is_checkpoint = since_checkpoint >= CHECKPOINT_EVERY
     return Advance(
